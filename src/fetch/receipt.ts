@@ -1,0 +1,35 @@
+import type { BrowserCookie, Reply } from './transport.ts';
+
+/** What the coordinator needs to know of a reply. Plain data, and small, as it travels back from workers. */
+export interface Receipt {
+  readonly status: number;
+  readonly latencyMs: number;
+  readonly bytes: number;
+  /** Set only when the reply is a redirect. */
+  readonly location?: string;
+  readonly retryAfter?: string;
+  readonly setCookies?: readonly string[];
+  readonly browserCookies?: readonly BrowserCookie[];
+  readonly etag?: string;
+  readonly lastModified?: string;
+}
+
+const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
+
+export function receiptOf({ status, headers, body }: Reply, latencyMs: number): Receipt {
+  const setCookie = headers['set-cookie'];
+  return {
+    status,
+    latencyMs,
+    bytes: body?.length ?? 0,
+    location: REDIRECT_STATUSES.has(status) ? first(headers.location) : undefined,
+    retryAfter: first(headers['retry-after']),
+    setCookies: typeof setCookie === 'string' ? [setCookie] : setCookie,
+    etag: first(headers.etag),
+    lastModified: first(headers['last-modified']),
+  };
+}
+
+function first(header: string | string[] | undefined): string | undefined {
+  return Array.isArray(header) ? header[0] : header;
+}

@@ -1,0 +1,79 @@
+import type { BrowserOptions } from '../spider/browser-options.ts';
+import type { Rendered } from '../spider/rendered.ts';
+import type { RawHeaders } from '../spider/response.ts';
+import type { SaveOptions } from '../spider/save-options.ts';
+
+/** A cookie on its way between the jar and a browser, in Playwright's form. */
+export interface BrowserCookie {
+  readonly name: string;
+  readonly value: string;
+  /** With a leading dot, it covers subdomains. */
+  readonly domain: string;
+  readonly path: string;
+  /** Unix time in seconds: -1 for a session cookie, and 0 for one that the browser deleted. */
+  readonly expires: number;
+  readonly httpOnly: boolean;
+  readonly secure: boolean;
+  readonly sameSite: 'Strict' | 'Lax' | 'None';
+}
+
+/** One hop to fetch, with every decision made. Plain data, so any thread or machine can carry it out. */
+export interface Order {
+  readonly url: string;
+  readonly method: string;
+  /** Lower-case names. For HTTP they include the jar's `cookie`. They are for this URL's origin alone. */
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body?: string | Uint8Array;
+  readonly proxy?: string;
+  /** Whether the URL may resolve to a private, loopback or link-local address. */
+  readonly allowPrivate: boolean;
+  readonly browser?: BrowserOptions;
+  /** The jar's cookies, for a browser order. */
+  readonly cookies?: readonly BrowserCookie[];
+  readonly save?: SaveOptions;
+}
+
+/** The answer to one hop, whatever its status. Transports do not follow redirects. */
+export interface Reply {
+  readonly url: string;
+  readonly status: number;
+  readonly headers: RawHeaders;
+  /** Decompressed bytes, or a rendered page's HTML. Left out when the body is at `path`. */
+  readonly body?: Uint8Array | string;
+  readonly path?: string;
+  readonly rendered?: Rendered;
+  /**
+   * Frees what the reply holds open, and gives the cookies that the browser changed. Whoever got the reply calls it
+   * once, after the callback. With `failed`, a page leaves its HTML and a screenshot.
+   */
+  close?(ending: { failed: boolean }): Promise<readonly BrowserCookie[]>;
+}
+
+/** A transport keeps its own deadline and size limit. It rejects with a `FetchError`, or a `UsageError` to end the run. */
+export interface Transport {
+  fetch(order: Order): Promise<Reply>;
+  /** Abandons whatever is under way. */
+  close(): Promise<void>;
+}
+
+export class FetchError extends Error {
+  override readonly name = 'FetchError';
+  /** A short name such as `timeout` or `too-large`. `unreachable` means that no connection could be made. */
+  readonly reason: string;
+  /** Whether another try may succeed. */
+  readonly transient: boolean;
+
+  constructor(reason: string, message: string, options: { transient?: boolean; cause?: unknown } = {}) {
+    super(message, { cause: options.cause });
+    this.reason = reason;
+    this.transient = options.transient ?? false;
+  }
+}
+
+/** A failure as plain data. */
+export interface Problem {
+  readonly reason: string;
+  readonly message: string;
+  readonly transient?: boolean;
+  readonly status?: number;
+}

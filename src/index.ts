@@ -1,0 +1,11 @@
+export { CloseSpider, DropItem, IgnoreRequest, UsageError } from './errors.ts';
+export * from './hdf5/public.ts';
+export type { Item, ItemSchema } from './item/item.ts';
+export type { Logger } from './log/logger.ts';
+export type { Stage, StageContext } from './pipeline/stage.ts';
+export * from './select/public.ts';
+export { defineSettings, type Settings, type SettingsInput } from './settings/schema.ts';
+export type { Failure } from './spider/failure.ts';
+export { Request, type RequestOptions } from './spider/request.ts';
+export { Response } from './spider/response.ts';
+export { type Session, Spider } from './spider/spider.ts';

@@ -1,0 +1,106 @@
+import type { BrowserOptions } from './browser-options.ts';
+import type { Failure } from './failure.ts';
+import type { Response } from './response.ts';
+import type { SaveOptions } from './save-options.ts';
+
+type FormValue = string | number | boolean;
+
+/** Form fields by name, or as pairs where their order matters. */
+export type Form = Readonly<Record<string, FormValue | readonly FormValue[]>> | readonly (readonly [string, string])[];
+
+export type Kwargs = Record<string, unknown>;
+
+export interface RequestOptions<Arguments extends object = Kwargs> {
+  /** A method of the spider, or its name. Default: `parse`. */
+  callback?: ((response: Response, cbKwargs: Arguments) => unknown) | string;
+  /** A method of the spider, or its name, called when the download has failed for good. */
+  errback?: ((failure: Failure, cbKwargs: NoInfer<Arguments>) => unknown) | string;
+  cbKwargs?: NoInfer<Arguments>;
+  meta?: Kwargs;
+  /** Default: POST with `form` or `json`, else GET. */
+  method?: string;
+  headers?: Readonly<Record<string, string>>;
+  cookies?: Readonly<Record<string, string>>;
+  body?: string | Uint8Array;
+  /** Sent URL-encoded: as the body, or as the query of a GET. */
+  form?: Form;
+  json?: unknown;
+  /** Higher goes first. */
+  priority?: number;
+  /** Fetch it even if an equal request was seen. */
+  dontFilter?: boolean;
+  browser?: boolean | BrowserOptions;
+  /** Stream the body to a file; the callback finds it at `response.path`. */
+  save?: SaveOptions;
+}
+
+type Method = ((...parameters: never[]) => unknown) | string;
+
+/**
+ * Something to fetch. In `start()`, the URL may also be a path, a folder or a glob.
+ *
+ * @example yield new Request('https://shop.example/search', { form: { q: 'tea' }, callback: this.results });
+ */
+export class Request<Arguments extends object = Kwargs> {
+  url: string;
+  method: string;
+  /** Names are lower case. */
+  headers: Record<string, string> = {};
+  cookies: Readonly<Record<string, string>> | undefined;
+  body: string | Uint8Array | undefined;
+  callback: Method | undefined;
+  errback: Method | undefined;
+  cbKwargs: Kwargs;
+  meta: Kwargs;
+  priority: number;
+  dontFilter: boolean;
+  browser: BrowserOptions | undefined;
+  save: SaveOptions | undefined;
+
+  constructor(url: string | URL, options: RequestOptions<Arguments> = {}) {
+    if (typeof url !== 'string' && !(url instanceof URL)) {
+      throw new TypeError(`A Request needs a URL, got ${url}.`);
+    }
+    const hasPayload = options.form !== undefined || options.json !== undefined;
+    this.url = url.toString();
+    this.method = options.method?.toUpperCase() ?? (hasPayload ? 'POST' : 'GET');
+    this.cookies = options.cookies;
+    this.body = options.body;
+    this.callback = options.callback;
+    this.errback = options.errback;
+    this.cbKwargs = { ...options.cbKwargs };
+    this.meta = { ...options.meta };
+    this.priority = options.priority ?? 0;
+    this.dontFilter = options.dontFilter ?? false;
+    this.browser = options.browser === true ? {} : options.browser || undefined;
+    this.save = options.save;
+
+    for (const name in options.headers) {
+      this.headers[name.toLowerCase()] = String(options.headers[name]);
+    }
+    if (options.form !== undefined) this.#setForm(options.form);
+    if (options.json !== undefined) this.#setBody(JSON.stringify(options.json), 'application/json');
+  }
+
+  /** A copy with some options, or the URL, changed. */
+  replace(changes: RequestOptions & { url?: string }): Request {
+    return new Request(changes.url ?? this.url, { ...(this as object), ...changes });
+  }
+
+  #setForm(form: Form): void {
+    const pairs = Array.isArray(form)
+      ? form
+      : Object.entries(form).flatMap(([name, values]) => [values].flat().map((value) => [name, String(value)]));
+    const encoded = new URLSearchParams(pairs).toString();
+    if (this.method === 'GET') {
+      this.url = Object.assign(new URL(this.url), { search: encoded }).href;
+    } else {
+      this.#setBody(encoded, 'application/x-www-form-urlencoded');
+    }
+  }
+
+  #setBody(body: string, contentType: string): void {
+    this.body = body;
+    this.headers['content-type'] ??= contentType;
+  }
+}

@@ -1,0 +1,80 @@
+import type { Item, ItemSchema } from '../item/item.ts';
+import { type Logger, SILENT } from '../log/logger.ts';
+import { DEFAULT_SETTINGS, type Settings, type SettingsInput } from '../settings/schema.ts';
+import { Request } from './request.ts';
+import type { Response } from './response.ts';
+
+/** What a callback gives: items and requests, one or many, at once or over time. */
+export type Output<Yielded = Item | object> =
+  | Iterable<Yielded | Request | null | undefined>
+  | AsyncIterable<Yielded | Request | null | undefined>
+  | Yielded
+  | Request
+  | null
+  // biome-ignore lint/suspicious/noConfusingVoidType: a callback may have no return statement
+  | void;
+
+/** What `login()` fetches with. Its cookies go to the jar that the whole crawl shares. */
+export interface Session {
+  /** Fetches at once, politely, and follows redirects. */
+  fetch(request: Request | string): Promise<Response>;
+  /** Sends a header, such as a bearer token, with every later request to one origin. */
+  setHeader(origin: string, name: string, value: string): void;
+}
+
+/**
+ * @example
+ * export default class Shop extends Spider {
+ *   name = 'shop';
+ *   startUrls = ['https://shop.example/'];
+ *
+ *   *parse(response: Response) {
+ *     yield { title: response.css('h1::text').get() };
+ *     yield* response.followAll({ css: 'a.next' });
+ *   }
+ * }
+ */
+export class Spider {
+  /** Default: the file's name. */
+  name = '';
+  /** URLs, paths, folders or globs. */
+  startUrls: readonly string[] = [];
+  /** Links outside these domains and their subdomains are skipped. */
+  allowedDomains: readonly string[] = [];
+  /** Statuses outside 2xx that go to the callback instead of failing. */
+  handleHttpStatusList: readonly number[] = [];
+  customSettings: SettingsInput = {};
+  /** Used where no setting names a table. Default: the name. */
+  table?: string;
+  /** JSON Schema. It drives validation and column types. */
+  itemSchema?: ItemSchema;
+  /** SQL to run against the destination once the rows are delivered. `{table}` stands for the spider's table. */
+  closingQueries: readonly string[] = [];
+
+  /** The `-a key=value` arguments. */
+  readonly args: Readonly<Record<string, string | undefined>>;
+  /** The merged settings, from `start()` on. */
+  settings: Settings = DEFAULT_SETTINGS;
+  logger: Logger = SILENT;
+
+  constructor(args: Readonly<Record<string, string | undefined>> = {}) {
+    this.args = args;
+  }
+
+  start(): Iterable<Request | string> | AsyncIterable<Request | string> {
+    return this.startUrls.map((url) => new Request(url));
+  }
+
+  /** The default callback. */
+  parse(_response: Response, _cbKwargs?: object): Output | Promise<Output> {
+    throw new Error(`The spider ${this.name} has no parse(response) method. Add one, or give the request a callback.`);
+  }
+
+  /** Runs once before the first request, and again when `isLoggedOut` says so. */
+  login?(session: Session): unknown;
+
+  isLoggedOut?(response: Response): boolean | Promise<boolean>;
+
+  /** Runs when the crawl ends. The reason is `finished`, `shutdown`, a limit's name or what `CloseSpider` gave. */
+  closed?(reason: string): unknown;
+}

@@ -1,6 +1,75 @@
-import type { SettingGroup } from '../group.ts';
+import { NAMES, type SettingGroup } from '../group.ts';
 
 export const BIGQUERY_SETTINGS = {
-  BIGQUERY_DATASET: { type: 'string', description: 'The dataset. Setting it makes BigQuery a destination.' },
+  BIGQUERY_DATASET: {
+    type: 'string',
+    description: 'The dataset, or `project.dataset`. Setting it makes BigQuery a destination.',
+  },
   BIGQUERY_TABLE: { type: 'string', description: "The table. Default: the spider's `table`." },
+  BIGQUERY_PROJECT: { type: 'string', description: 'The Google Cloud project. Default: that of the credentials.' },
+  BIGQUERY_LOCATION: {
+    type: 'string',
+    description: 'Where new datasets are made, such as `EU` or `europe-west2`. An existing dataset keeps its own.',
+  },
+  BIGQUERY_SERVICE_ACCOUNT: {
+    type: ['string', 'object'],
+    description: "A service account's key: JSON, base64 of it, or a path. Default: Google's default credentials.",
+  },
+  BIGQUERY_API_ENDPOINT: {
+    type: 'string',
+    description: 'The URL of an emulator or proxy. Without a service account, no credentials are looked up or sent.',
+  },
+  BIGQUERY_WRITE_METHOD: {
+    type: 'string',
+    enum: ['load', 'stream'],
+    default: 'load',
+    description: '`load` is free and exactly once. `stream` shows rows within seconds, is paid and may repeat a row.',
+  },
+  BIGQUERY_ITEM_BATCH: {
+    type: 'integer',
+    minimum: 1,
+    default: 500,
+    description: 'The most rows in one streaming request. Load jobs are sized to fit the daily quota instead.',
+  },
+  BIGQUERY_FLUSH_INTERVAL: {
+    type: 'number',
+    exclusiveMinimum: 0,
+    description: 'Seconds that rows may wait for their batch to fill. Default: 300 for `load`, 2 for `stream`.',
+  },
+  BIGQUERY_TIMEOUT: {
+    type: 'number',
+    exclusiveMinimum: 0,
+    default: 60,
+    description: 'Seconds after which a request to BigQuery is given up and tried again. Large uploads get longer.',
+  },
+  BIGQUERY_ADD_SCRAPED_TIME: { type: 'boolean', default: true, description: 'Adds the column `scraped_time` (UTC).' },
+  BIGQUERY_ADD_SCRAPER_NAME: {
+    type: 'boolean',
+    default: true,
+    description: "Adds the column `scraper`, with the spider's name.",
+  },
+  BIGQUERY_ADD_SCRAPER_SESSION: {
+    type: 'boolean',
+    default: false,
+    description: 'Adds the column `scraper_session_id`, with one UUID for each run.',
+  },
+  BIGQUERY_FIELDS_TO_SAVE: {
+    ...NAMES,
+    description: 'The only fields of an item that are saved. The added columns stay. Default: all fields.',
+  },
+  BIGQUERY_PARTITION_FIELD: {
+    type: 'string',
+    description: 'The date or time field by which new tables are partitioned. Default: `scraped_time`, if it is added.',
+  },
+  BIGQUERY_PARTITION_TYPE: {
+    type: 'string',
+    enum: ['HOUR', 'DAY', 'MONTH', 'YEAR', 'NONE'],
+    default: 'DAY',
+    description: 'The span of one partition of a new table. `NONE` makes tables without partitions.',
+  },
+  BIGQUERY_CLUSTER_FIELDS: {
+    ...NAMES,
+    maxItems: 4,
+    description: 'Up to four fields by which new tables are clustered.',
+  },
 } as const satisfies SettingGroup;

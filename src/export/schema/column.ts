@@ -27,6 +27,11 @@ export interface Column {
   readonly required?: boolean;
   /** The destination fills it in when a write leaves it out: a default, an identity or a generated column. */
   readonly hasDefault?: boolean;
+  /**
+   * Who chose the column's name and type, if that is known. Only a user's column takes a field in another letter
+   * case, dates and nested values as text, or booleans as 0 and 1.
+   */
+  readonly madeBy?: 'user' | 'crawlpipe';
   /** An `integer` column that must not become a `float`. */
   readonly fixed?: boolean;
   /** The size of an `integer` or `float`. Default: 64. */

@@ -1,0 +1,34 @@
+import { createHash } from 'node:crypto';
+import type { Capabilities } from './column.ts';
+
+type NameRules = Pick<Capabilities, 'legalName' | 'maxNameBytes'>;
+
+const HASH_LENGTH = 6;
+
+/** Names that fold to the same text count as one name, on every destination. */
+export function foldName(name: string): string {
+  return name.toUpperCase().toLowerCase();
+}
+
+/** The first hexadecimal digits of a hash that never changes. */
+export function digest(text: string, length: number): string {
+  return createHash('sha256').update(text, 'utf16le').digest('hex').slice(0, length);
+}
+
+/** The name itself where it is legal; otherwise the nearest legal name, with a hash of the original. */
+export function storableName(name: string, rules: NameRules): string {
+  return plainName(name, rules) === name ? name : hashedName(name, name, rules);
+}
+
+/** The nearest legal name, unless that is empty or too long. */
+export function plainName(name: string, rules: NameRules): string | undefined {
+  const legal = rules.legalName(name);
+  return legal !== '' && Buffer.byteLength(legal) <= rules.maxNameBytes ? legal : undefined;
+}
+
+export function hashedName(name: string, identity: string, rules: NameRules): string {
+  const legal = rules.legalName(name);
+  const room = new Uint8Array(rules.maxNameBytes - HASH_LENGTH - 1);
+  const { read } = new TextEncoder().encodeInto(legal, room);
+  return `${legal.slice(0, read)}_${digest(identity, HASH_LENGTH)}`;
+}

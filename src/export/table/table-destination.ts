@@ -1,0 +1,126 @@
+import { UsageError } from '../../errors.ts';
+import type { ItemSchema, Row } from '../../item/item.ts';
+import { type Batch, type Destination, type DestinationContext, ROUTING_KEYS, type Written } from '../destination.ts';
+import type { Column } from '../schema/column.ts';
+import { describeChange } from './describe-change.ts';
+import { type LoadRules, type PreparedLoad, prepareLoad } from './prepare-load.ts';
+import type { Table, TableChange, TableStore } from './table-store.ts';
+
+/** Makes a destination of a store, by adding all that table destinations have in common. */
+export function createTableDestination(context: DestinationContext, store: TableStore): Destination {
+  const { WRITE_MODE, ITEM_KEY, MERGE_KEY } = context.settings;
+  const hasKey = ITEM_KEY.length + MERGE_KEY.length > 0;
+
+  async function open(): Promise<void> {
+    if (WRITE_MODE === 'upsert' && !hasKey) {
+      throw new UsageError('WRITE_MODE upsert needs the fields that identify a row. Set ITEM_KEY, or MERGE_KEY.');
+    }
+    await store.open();
+  }
+
+  function rulesFor(batch: Batch): LoadRules {
+    const isUpsert = batch.mode === 'upsert';
+    return {
+      capabilities: store.capabilities,
+      metadata: store.metadata,
+      spiderName: context.spider.name,
+      schema: storedSchema(context.spider.itemSchema, store.fields),
+      itemKey: isUpsert ? ITEM_KEY : [],
+      mergeKey: isUpsert ? MERGE_KEY : [],
+    };
+  }
+
+  async function write(batch: Batch): Promise<Written> {
+    const rows = rowsOf(batch);
+    const stored = storedRows(rows, store.fields);
+    return store.withTable(batch, 'write', async (table) => {
+      const prepared = await prepareFor(table, batch, stored, rulesFor(batch));
+      const changes = describeChange(table.label, table.columns, prepared.columns);
+      if (changes.length > 0) await table.alter(changeOf(table, prepared));
+
+      const refused = [...prepared.refused, ...(await table.load(prepared.load))];
+      refused.sort((a, b) => a.position - b.position);
+      return {
+        refused: refused.map(({ position, reason }) => ({ row: rows[position] as Row, reason })),
+        changes: [...changes, ...prepared.notes.map((note) => `${table.label}: ${note}`)],
+      };
+    });
+  }
+
+  function plan(batch: Batch): Promise<string[]> {
+    const stored = storedRows(rowsOf(batch), store.fields);
+    return store.withTable(batch, 'plan', async (table) => {
+      const { columns, notes, refused } = await prepareFor(table, batch, stored, rulesFor(batch));
+      const refusals = [...new Set(refused.map(({ reason }) => `a row would be refused: ${reason}`))];
+      const remarks = [...notes, ...refusals].map((remark) => `${table.label}: ${remark}`);
+      return [...describeChange(table.label, table.columns, columns), ...remarks];
+    });
+  }
+
+  return {
+    label: store.label,
+    kind: 'table',
+    mode: WRITE_MODE,
+    batching: store.batching,
+    routeOf: (row) => store.routeOf(row),
+    open,
+    write,
+    plan,
+    finish: (finish) => store.finish(finish),
+    query: store.query?.bind(store),
+    close: () => store.close(),
+  };
+}
+
+/** Asks the table about a widening only once the rows call for it, as the answer may take a scan. */
+async function prepareFor(table: Table, batch: Batch, rows: readonly Row[], rules: LoadRules): Promise<PreparedLoad> {
+  const existing = (table.columns ?? []).map(withFixedFields);
+  const prepared = prepareLoad(batch, rows, existing, rules);
+
+  let mustRefit = false;
+  for (const [index, column] of existing.entries()) {
+    if (prepared.columns[index]?.kind === column.kind || (await table.canWiden(column))) continue;
+    existing[index] = { ...column, fixed: true };
+    mustRefit = true;
+  }
+  return mustRefit ? prepareLoad(batch, rows, existing, rules) : prepared;
+}
+
+// No store can retype a column inside a record.
+function withFixedFields(column: Column): Column {
+  if (!column.fields) return column;
+  return { ...column, fields: column.fields.map((field) => ({ ...withFixedFields(field), fixed: true })) };
+}
+
+function changeOf(table: Table, { columns, load, timeName }: PreparedLoad): TableChange {
+  const existing = table.columns ?? [];
+  return {
+    isNew: table.columns === undefined,
+    columns,
+    added: columns.slice(existing.length),
+    widened: columns.slice(0, existing.length).filter((column, index) => column.kind !== existing[index]?.kind),
+    keyNames: [...load.itemKey, ...load.mergeKey].map(({ column }) => column.name),
+    timeName,
+  };
+}
+
+// flatMap is some twenty times slower than this.
+function rowsOf(batch: Batch): Row[] {
+  const rows: Row[] = [];
+  for (const chunk of batch.chunks) {
+    for (const row of chunk.rows) rows.push(row);
+  }
+  return rows;
+}
+
+function storedRows(rows: readonly Row[], fields: readonly string[] | undefined): readonly Row[] {
+  if (!fields) return rows;
+  return rows.map((row) => Object.fromEntries(Object.entries(row).filter(([name]) => fields.includes(name))));
+}
+
+function storedSchema(schema: ItemSchema | undefined, fields: readonly string[] | undefined): ItemSchema {
+  const isStored = (name: string) => !ROUTING_KEYS.some((key) => key === name) && (fields?.includes(name) ?? true);
+  return {
+    properties: Object.fromEntries(Object.entries(schema?.properties ?? {}).filter(([name]) => isStored(name))),
+  };
+}

@@ -1,1 +1,2 @@
-export {};
+export type { FollowAllOptions } from '../spider/response.ts';
+export { Selection } from './selection.ts';

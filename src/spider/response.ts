@@ -1,8 +1,17 @@
-import type { Rendered } from './rendered.ts';
-import { Request } from './request.ts';
+import { readFileSync } from 'node:fs';
+import type { Page } from 'playwright';
+import { messageOf } from '../errors.ts';
+import { lazyLibrary } from '../select/lazy-library.ts';
+import { MATCHES, type Match, Selection } from '../select/selection.ts';
+import { markupTypeOf, snifferOptions } from './content-type.ts';
+import { fetchableUrl, linkOf, resolveLink } from './links.ts';
+import type { JsonReply, Rendered } from './rendered.ts';
+import { type Kwargs, Request, type RequestOptions } from './request.ts';
+import { type RawHeaders, type ResponseHeaders, responseHeaders } from './response-headers.ts';
 
-/** Names are lower case. A header that came several times is a list. */
-export type RawHeaders = Readonly<Record<string, string | string[] | undefined>>;
+export type { RawHeaders };
+
+const sniffer = lazyLibrary<typeof import('encoding-sniffer')>('encoding-sniffer');
 
 export interface ResponseOptions {
   url: string;
@@ -16,14 +25,172 @@ export interface ResponseOptions {
   rendered?: Rendered;
 }
 
+type Link = string | URL | Selection;
+
+/** The options of each request, and one of `css`, `xpath` and `urls`. */
+export interface FollowAllOptions<Arguments extends object = Kwargs> extends RequestOptions<Arguments> {
+  css?: string;
+  xpath?: string;
+  urls?: Iterable<Link | null | undefined>;
+}
+
+/** What a callback receives. Nothing is decoded or parsed until it is asked for. */
 export class Response {
   readonly url: string;
   readonly status: number;
   readonly request: Request;
+  /** The file that holds the body, for a local file or a request with `save`. */
+  readonly path: string | undefined;
+  readonly #options: ResponseOptions;
+  #headers: ResponseHeaders | undefined;
+  #body: Buffer | undefined;
+  #text: string | undefined;
+  #encoding: string | undefined;
+  #selector: Selection | undefined;
+  #baseUrl: string | undefined;
 
   constructor(options: ResponseOptions) {
     this.url = options.url;
     this.status = options.status ?? 200;
     this.request = options.request ?? new Request(options.url);
+    this.path = options.path;
+    this.#options = options;
   }
+
+  get headers(): ResponseHeaders {
+    this.#headers ??= responseHeaders(this.#options.headers ?? {});
+    return this.#headers;
+  }
+
+  get meta(): Kwargs {
+    return this.request.meta;
+  }
+
+  get body(): Buffer {
+    if (this.#body === undefined) {
+      const body = this.#options.body ?? (this.path === undefined ? '' : readFileSync(this.path));
+      this.#body =
+        typeof body === 'string' ? Buffer.from(body) : Buffer.from(body.buffer, body.byteOffset, body.length);
+    }
+    return this.#body;
+  }
+
+  /** Decoded by the byte order mark, the header, or `<meta>` or the XML declaration; else as UTF-8. */
+  get text(): string {
+    const { body } = this.#options;
+    this.#text ??=
+      typeof body === 'string' ? body : sniffer().decodeBuffer(this.body, snifferOptions(this.#contentType));
+    return this.#text;
+  }
+
+  /** The name of the encoding that `text` is decoded by. */
+  get encoding(): string {
+    this.#encoding ??= sniffer().getEncoding(this.body, snifferOptions(this.#contentType));
+    return this.#encoding;
+  }
+
+  /** The whole document. */
+  get selector(): Selection {
+    this.#selector ??= Selection.from(this.text, markupTypeOf(this.#contentType, this.url, this.text));
+    return this.#selector;
+  }
+
+  /** What relative links start from: the page's `<base href>`, else its URL. */
+  get baseUrl(): string {
+    if (this.#baseUrl === undefined) {
+      const mayHaveBase = this.#selector !== undefined || (this.#isHtml && /<base\s/i.test(this.text));
+      const href = mayHaveBase ? this.css('base::attr(href)').get() : null;
+      const base = href === null ? null : URL.parse(href, this.url);
+      this.#baseUrl = base === null || /^(?:data|javascript):/.test(base.protocol) ? this.url : base.href;
+    }
+    return this.#baseUrl;
+  }
+
+  /** The live page of a request with `browser`. It closes when the callback ends. */
+  get page(): Page {
+    return this.#rendered('page').page;
+  }
+
+  /** The JSON that the page of a request with `browser` fetched. */
+  get jsonReplies(): readonly JsonReply[] {
+    return this.#rendered('jsonReplies').jsonReplies;
+  }
+
+  json<Data = unknown>(): Data {
+    try {
+      return JSON.parse(this.text);
+    } catch (error) {
+      throw new SyntaxError(
+        `The response (${this.#contentType || 'no content type'}) is not JSON: ${messageOf(error)}`,
+      );
+    }
+  }
+
+  css(selector: string): Selection {
+    return this.selector.css(selector);
+  }
+
+  urljoin(link: string): string {
+    if (typeof link !== 'string') throw new TypeError(`urljoin() needs a link as text, got ${link}.`);
+    const url = resolveLink(link, this);
+    if (url === undefined) throw new TypeError(`The link ${JSON.stringify(link)} is not a valid URL.`);
+    return url;
+  }
+
+  /** A request for a link, which may be relative, or for the first match of a selection. */
+  follow<Arguments extends object = Kwargs>(link: Link, options?: RequestOptions<Arguments>): Request<Arguments> {
+    const [match] = matchesOf(link);
+    const href = match === undefined ? undefined : linkOf(match);
+    if (href === undefined) {
+      throw new TypeError('follow() got no link. Check that there is one, or use followAll(), which allows none.');
+    }
+    return new Request(this.urljoin(href), options);
+  }
+
+  /** A request for each link that can be fetched. */
+  followAll<Arguments extends object = Kwargs>(options: FollowAllOptions<Arguments>): Request<Arguments>[] {
+    const requests: Request<Arguments>[] = [];
+    for (const match of this.#linksIn(options)) {
+      const href = linkOf(match);
+      const url = href === undefined ? undefined : fetchableUrl(href, this);
+      if (url !== undefined) requests.push(new Request(url, options));
+    }
+    return requests;
+  }
+
+  /** A copy with some parts changed, as a downloader middleware may return. */
+  replace(changes: Partial<ResponseOptions>): Response {
+    return new Response({ ...this.#options, request: this.request, ...changes });
+  }
+
+  get #contentType(): string {
+    const value = this.#options.headers?.['content-type'] ?? this.headers['content-type'] ?? '';
+    return typeof value === 'string' ? value : (value.at(-1) ?? '');
+  }
+
+  get #isHtml(): boolean {
+    return this.#contentType === '' || /html/i.test(this.#contentType);
+  }
+
+  #rendered(member: string): Rendered {
+    const { rendered } = this.#options;
+    if (rendered === undefined) throw new Error(`response.${member} needs a request made with { browser: true }.`);
+    return rendered;
+  }
+
+  #linksIn({ css, xpath, urls }: Pick<FollowAllOptions, 'css' | 'xpath' | 'urls'>): readonly Match[] {
+    if ([css, xpath, urls].filter((source) => source !== undefined).length !== 1) {
+      throw new TypeError("followAll() needs exactly one of css, xpath and urls, as in followAll({ css: 'a.next' }).");
+    }
+    if (css !== undefined) return this.css(css)[MATCHES];
+    return typeof urls === 'string' ? [urls] : [...(urls ?? [])].flatMap(matchesOf);
+  }
+}
+
+function matchesOf(link: Link | null | undefined): readonly Match[] {
+  if (link instanceof Selection) return link[MATCHES];
+  if (typeof link === 'string' || link instanceof URL) return [link.toString()];
+  if (link === null || link === undefined) return [];
+  if (typeof (link as { url?: unknown }).url === 'string') return [(link as { url: string }).url];
+  throw new TypeError(`A link must be text, a URL or a selection, got ${JSON.stringify(link)}.`);
 }

@@ -1,0 +1,103 @@
+import type { Selector as Token } from 'css-what';
+import { messageOf } from '../../errors.ts';
+import { lazyLibrary } from '../lazy-library.ts';
+import { memoize } from '../memoize.ts';
+import { intern } from '../strings.ts';
+import type { Element } from '../tree/nodes.ts';
+import { CSS_SELECT_OPTIONS } from './adapter.ts';
+
+const cssSelect = lazyLibrary<typeof import('css-select')>('css-select');
+const cssWhat = lazyLibrary<typeof import('css-what')>('css-what');
+
+export type Axis = 'self' | 'self-or-descendant' | 'descendant' | 'child' | 'adjacent' | 'sibling';
+
+/** A compound selector such as `a.next`, and the way to it from the step before. */
+export interface Step {
+  readonly axis: Axis;
+  /** What an element must have, which rules most of them out before the costlier `matches`. */
+  readonly name: string | undefined;
+  readonly attribute: string | undefined;
+  readonly valuePart: string;
+  readonly matches: ((element: Element) => boolean) | undefined;
+}
+
+/** One selector of a comma-separated list. */
+export interface Path {
+  readonly steps: readonly Step[];
+  readonly takes: 'element' | 'text' | 'attribute';
+  readonly attributeName: string;
+}
+
+const COMBINATORS: ReadonlySet<string> = new Set<Axis>(['descendant', 'child', 'adjacent', 'sibling']);
+
+const forHtml = memoize((selector) => compileList(selector, false));
+const forXml = memoize((selector) => compileList(selector, true));
+
+export function compileCss(selector: string, isXml: boolean): readonly Path[] {
+  if (typeof selector !== 'string') throw new TypeError(`css() needs a selector as text, got ${selector}.`);
+  return isXml ? forXml(selector) : forHtml(selector);
+}
+
+function compileList(selector: string, isXml: boolean): Path[] {
+  try {
+    const list = cssWhat().parse(selector);
+    if (list.length === 0) throw new Error('it is empty');
+    return list.map((tokens) => compilePath(tokens, isXml));
+  } catch (error) {
+    const hint = /^\(?\.{0,2}\//.test(selector) ? ' It looks like XPath: use xpath().' : '';
+    throw new SyntaxError(`The CSS selector ${JSON.stringify(selector)} is invalid: ${messageOf(error)}.${hint}`);
+  }
+}
+
+function compilePath(tokens: Token[], isXml: boolean): Path {
+  const last = tokens.at(-1);
+  if (last?.type !== 'pseudo-element') {
+    if (COMBINATORS.has(last?.type ?? '')) throw new Error('it ends in a combinator');
+    return { steps: compileSteps(tokens, isXml, false), takes: 'element', attributeName: '' };
+  }
+  const steps = compileSteps(tokens.slice(0, -1), isXml, true);
+  if (last.name === 'text' && last.data === null) return { steps, takes: 'text', attributeName: '' };
+
+  const name = last.data?.trim().replace(/^(["'])(.*)\1$/, '$2');
+  if (last.name !== 'attr' || !name) throw new Error('the pseudo-elements are ::text and ::attr(name)');
+  return { steps, takes: 'attribute', attributeName: intern(isXml ? name : name.toLowerCase()) };
+}
+
+function compileSteps(tokens: Token[], isXml: boolean, hasPseudoElement: boolean): Step[] {
+  const steps: Step[] = [];
+  let axis: Axis = 'self-or-descendant';
+  let compound: Token[] = [];
+  for (const token of tokens) {
+    if (token.type === 'pseudo' && token.name === 'scope' && steps.length === 0) {
+      axis = 'self';
+    } else if (token.type === 'pseudo-element') {
+      throw new Error(`::${token.name} must come last`);
+    } else if (COMBINATORS.has(token.type)) {
+      if (compound.length > 0) steps.push(compileStep(axis, compound, isXml));
+      axis = token.type as Axis;
+      compound = [];
+    } else {
+      compound.push(token);
+    }
+  }
+  // As in Scrapy, `p ::text` and `p *::text` take in the text of the paragraph itself.
+  const takesAll = hasPseudoElement && compound.every((token) => token.type === 'universal');
+  steps.push(compileStep(takesAll && axis === 'descendant' ? 'self-or-descendant' : axis, compound, isXml));
+  return steps;
+}
+
+function compileStep(axis: Axis, compound: Token[], isXml: boolean): Step {
+  const fold = (name: string) => intern(isXml ? name : name.toLowerCase());
+  const tag = compound.find((token) => token.type === 'tag');
+  const rest = compound.filter((token) => token !== tag);
+  const required = rest.filter((token) => token.type === 'attribute').find((token) => token.action !== 'not');
+  const isExact = required?.ignoreCase === 'quirks';
+  const options = { ...CSS_SELECT_OPTIONS, xmlMode: isXml };
+  return {
+    axis,
+    name: tag && fold(tag.namespace ? `${tag.namespace}:${tag.name}` : tag.name),
+    attribute: required && fold(required.name),
+    valuePart: isExact ? required.value : '',
+    matches: rest.length > 0 ? cssSelect().compile([rest], options) : undefined,
+  };
+}

@@ -1,0 +1,12 @@
+import { createRequire } from 'node:module';
+
+const require = createRequire(import.meta.url);
+
+/** A library that is loaded at its first use, as selectors are synchronous and many runs need none of them. */
+export function lazyLibrary<Library>(name: string): () => Library {
+  let library: Library | undefined;
+  return () => {
+    library ??= require(name) as Library;
+    return library;
+  };
+}

@@ -1,0 +1,46 @@
+import { lazyLibrary } from '../select/lazy-library.ts';
+import { type Match, stringOf } from '../select/selection.ts';
+import { Element } from '../select/tree/nodes.ts';
+
+const encodings = lazyLibrary<unknown>('@exodus/bytes/encoding.js');
+const whatwg = lazyLibrary<typeof import('@exodus/bytes/whatwg.js')>('@exodus/bytes/whatwg.js');
+
+/** What a link on a page is resolved with. */
+export interface LinkContext {
+  readonly url: string;
+  readonly baseUrl: string;
+  readonly encoding: string;
+}
+
+/** The link that a match stands for: an element's `href`, or the text itself. */
+export function linkOf(match: Match): string | undefined {
+  return match instanceof Element ? match.attribute('href') : stringOf(match);
+}
+
+/** The absolute URL, or undefined if the link is malformed. */
+export function resolveLink(link: string, page: LinkContext): string | undefined {
+  // A browser sends a query in the page's encoding, and the rest of the URL in UTF-8.
+  const encoded = /[^\0-\x7f]/.test(link)
+    ? link.replace(/^([^?#]*\?)([^#]*)/, (_, start, query) => start + percentEncode(query, page.encoding, ''))
+    : link;
+  return URL.parse(encoded, page.baseUrl)?.href;
+}
+
+/** As `resolveLink`, but also undefined for `mailto:` and the like. Only a local page may link to local files. */
+export function fetchableUrl(link: string, page: LinkContext): string | undefined {
+  const url = resolveLink(link, page);
+  if (url === undefined || url.startsWith('https:') || url.startsWith('http:')) return url;
+  return url.startsWith('file:') && page.url.startsWith('file:') ? url : undefined;
+}
+
+/** Escapes what is not ASCII, and the characters of `reserved`, which are in ascending order. */
+export function percentEncode(text: string, encoding: string, reserved: string, spaceAsPlus = false): string {
+  // Loading this adds the multi-byte encodings.
+  encodings();
+  return whatwg().percentEncodeAfterEncoding(
+    /^utf-16/i.test(encoding) ? 'utf-8' : encoding,
+    text,
+    reserved,
+    spaceAsPlus,
+  );
+}

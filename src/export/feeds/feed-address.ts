@@ -1,0 +1,64 @@
+import { homedir } from 'node:os';
+import { extname } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { UsageError } from '../../errors.ts';
+import { didYouMean } from '../../suggest.ts';
+import { FORMAT_NAMES, type FormatName, formatNamed } from './formats/registry.ts';
+
+export interface FeedAddress {
+  /** It may hold `%(time)s`. Standard output has none. */
+  readonly path: string | undefined;
+  readonly format: FormatName;
+  readonly isGzip: boolean;
+}
+
+export const TIME_PLACEHOLDER = '%(time)s';
+
+const STANDARD_OUTPUT = new Set(['-', 'stdout:', '/dev/stdout']);
+const FORMAT_SUFFIX = /^(?<place>.+):(?<suffix>[a-z]+)$/i;
+const GZIP_EXTENSION = /\.gz$/i;
+
+/** Reads a key of `FEEDS`, which is also what `-o` takes: a path, a file:// URI or `-`, with an optional `:format`. */
+export function parseFeedAddress(uri: string, givenFormat: string | undefined, spiderName: string): FeedAddress {
+  const { place = uri, suffix } = FORMAT_SUFFIX.exec(uri)?.groups ?? {};
+  const path = STANDARD_OUTPUT.has(place) ? undefined : localPath(place, spiderName);
+  const impliedFormat = path === undefined ? 'jsonlines' : extname(path.replace(GZIP_EXTENSION, '')).slice(1);
+  const name = givenFormat ?? suffix ?? impliedFormat;
+  const format = formatNamed(name);
+  if (format === undefined) {
+    const problem =
+      name === '' ? 'names no format.' : `has the unknown format "${name}".${didYouMean(name, FORMAT_NAMES)}`;
+    throw new UsageError(
+      `The feed ${uri} ${problem} Use one of ${FORMAT_NAMES.join(', ')} as its extension, or as in ${place}:csv.`,
+    );
+  }
+
+  const isGzip = GZIP_EXTENSION.test(place);
+  if (isGzip && format === 'parquet') {
+    throw new UsageError(`The feed ${uri} is Parquet, which is compressed already. Leave out .gz.`);
+  }
+  return { path, format, isGzip };
+}
+
+/** A run's start as it stands in a file name, in UTC: `2024-09-10T17-35-00`. */
+export function timeInName(startedAt: Date): string {
+  return startedAt.toISOString().slice(0, 19).replaceAll(':', '-');
+}
+
+function localPath(place: string, spiderName: string): string {
+  const named = place.replaceAll('%(name)s', () => spiderName);
+  const unknown = /%\([^)]*\)\w*/.exec(named.replaceAll(TIME_PLACEHOLDER, ''));
+  if (unknown) {
+    throw new UsageError(`The feed ${place} has the unknown placeholder ${unknown[0]}. Use %(name)s or %(time)s.`);
+  }
+
+  const scheme = /^([a-z][a-z\d+.-]+):\/\//i.exec(named)?.[1]?.toLowerCase();
+  // The shell leaves a tilde alone in settings and in quotes.
+  if (scheme === undefined) return named.replace(/^~(?=\/)/, homedir);
+  if (scheme !== 'file') throw new UsageError(`Feeds cannot be written to ${scheme}:// addresses. Give a local path.`);
+  try {
+    return fileURLToPath(named.replaceAll('%(', '%25('));
+  } catch {
+    throw new UsageError(`The feed ${place} is not a local file. Write file:///full/path, or a plain path.`);
+  }
+}

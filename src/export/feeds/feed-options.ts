@@ -1,0 +1,48 @@
+import { UsageError } from '../../errors.ts';
+import type { Row, Value } from '../../item/item.ts';
+import type { Settings } from '../../settings/schema.ts';
+
+/** The value of one entry of `FEEDS`. */
+export type FeedOptions = Settings['FEEDS'][string];
+
+/** How items are laid out: a feed's options, with the settings as their defaults. */
+export interface Layout {
+  /** The chosen fields in order, each with the name that it is written under. */
+  readonly fields: ReadonlyMap<string, string> | undefined;
+  readonly hasByteOrderMark: boolean;
+  readonly indent: number;
+  readonly delimiter: string;
+}
+
+export function layoutOf(options: FeedOptions, settings: Settings): Layout {
+  const encoding = options.encoding ?? settings.FEED_EXPORT_ENCODING;
+  if (!/^utf[-_]?8([-_]sig)?$/i.test(encoding)) {
+    throw new UsageError(`Feeds cannot be written in ${encoding}. Use utf-8, or utf-8-sig for Excel.`);
+  }
+  return {
+    fields: chosenFields(options.fields ?? settings.FEED_EXPORT_FIELDS ?? []),
+    hasByteOrderMark: /sig$/i.test(encoding),
+    indent: options.indent ?? settings.FEED_EXPORT_INDENT,
+    delimiter: options.item_export_kwargs?.delimiter ?? ',',
+  };
+}
+
+export function selectFields(row: Row, fields: ReadonlyMap<string, string>): Row {
+  const selected: [string, Value][] = [];
+  for (const [field, name] of fields) {
+    if (Object.hasOwn(row, field)) selected.push([name, row[field] as Value]);
+  }
+  return Object.fromEntries(selected);
+}
+
+function chosenFields(given: NonNullable<FeedOptions['fields']>): Layout['fields'] {
+  const fields = new Map<string, string>(
+    Array.isArray(given) ? given.map((name) => [name, name]) : Object.entries(given),
+  );
+  const names = [...fields.values()];
+  const repeated = names.find((name, index) => names.indexOf(name) !== index);
+  if (repeated !== undefined) {
+    throw new UsageError(`Two fields of a feed would be written as "${repeated}". Give each a name of its own.`);
+  }
+  return fields.size > 0 ? fields : undefined;
+}

@@ -12,11 +12,12 @@ export interface Receipt {
   readonly browserCookies?: readonly BrowserCookie[];
   readonly etag?: string;
   readonly lastModified?: string;
+  readonly stored?: boolean;
 }
 
 const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
 
-export function receiptOf({ status, headers, body }: Reply, latencyMs: number): Receipt {
+export function receiptOf({ status, headers, body, stored }: Reply, latencyMs: number): Receipt {
   const setCookie = headers['set-cookie'];
   return {
     status,
@@ -27,9 +28,10 @@ export function receiptOf({ status, headers, body }: Reply, latencyMs: number): 
     setCookies: typeof setCookie === 'string' ? [setCookie] : setCookie,
     etag: first(headers.etag),
     lastModified: first(headers['last-modified']),
+    stored,
   };
 }
 
-function first(header: string | string[] | undefined): string | undefined {
+export function first(header: string | string[] | undefined): string | undefined {
   return Array.isArray(header) ? header[0] : header;
 }

@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import type { BrowserOptions } from '../spider/browser-options.ts';
 import type { Rendered } from '../spider/rendered.ts';
 import type { RawHeaders } from '../spider/response.ts';
@@ -31,6 +32,12 @@ export interface Order {
   /** The jar's cookies, for a browser order. */
   readonly cookies?: readonly BrowserCookie[];
   readonly save?: SaveOptions;
+  /** In place of `DOWNLOAD_TIMEOUT`. */
+  readonly timeoutSecs?: number;
+  /** In place of `DOWNLOAD_MAXSIZE`. */
+  readonly maxBytes?: number;
+  /** `refresh` passes over a cached response and keeps the new one; `bypass` leaves the cache alone. */
+  readonly cache?: 'refresh' | 'bypass';
 }
 
 /** The answer to one hop, whatever its status. Transports do not follow redirects. */
@@ -42,12 +49,24 @@ export interface Reply {
   readonly body?: Uint8Array | string;
   readonly path?: string;
   readonly rendered?: Rendered;
+  /** It came from the cache or a recording, so the host was not asked. */
+  readonly stored?: boolean;
   /**
    * Frees what the reply holds open, and gives the cookies that the browser changed. Whoever got the reply calls it
    * once, after the callback. With `failed`, a page leaves its HTML and a screenshot.
    */
   close?(ending: { failed: boolean }): Promise<readonly BrowserCookie[]>;
 }
+
+/** A reply whose body is still arriving. Whoever got it reads the body to its end, or destroys it. */
+export interface StreamedReply {
+  readonly status: number;
+  readonly headers: RawHeaders;
+  /** The bytes as sent, with no size limit. It fails with a `FetchError` when they stall or are cut short. */
+  readonly body: Readable;
+}
+
+export type OpenStream = (order: Order) => Promise<StreamedReply>;
 
 /** A transport keeps its own deadline and size limit. It rejects with a `FetchError`, or a `UsageError` to end the run. */
 export interface Transport {

@@ -1,0 +1,153 @@
+import { isUtf8 } from 'node:buffer';
+import { createHash, randomUUID } from 'node:crypto';
+import { copyFile, mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { messageOf } from '../../errors.ts';
+import { first } from '../receipt.ts';
+import { FetchError, type Order, type Reply } from '../transport.ts';
+import { originOf, pathOf } from '../url-parts.ts';
+import { type Entry, parseEntry } from './entry.ts';
+
+/** Headers that hold credentials, that describe the transfer rather than the body, or that only make diffs noisy. */
+const UNKEPT_HEADER =
+  /cookie|authorization|token|secret|session|api-?key|^(content-(length|encoding)|transfer-encoding|connection|keep-alive|date)$/;
+const EXTENSIONS = ['html', 'json', 'xml', 'csv', 'pdf'];
+
+/** A folder of responses. Each is a small `*.response.json` file, with its body in a file beside it. */
+export class ResponseStore {
+  readonly dir: string;
+  readonly #mask: (text: string) => string;
+  #index: Promise<Map<string, Entry[]>> | undefined;
+
+  constructor(dir: string, mask: (text: string) => string) {
+    this.dir = dir;
+    this.#mask = mask;
+  }
+
+  /** The response that was stored for this very order. */
+  async get(order: Order): Promise<Entry | undefined> {
+    return this.#readEntry(`${this.#nameOf(order)}.response.json`);
+  }
+
+  /** Also looks inside the files, for one that was written by hand, or with another value of a secret. */
+  async find(order: Order): Promise<Entry | undefined> {
+    const own = await this.get(order);
+    if (own) return own;
+    this.#index ??= this.#readIndex();
+    const index = await this.#index;
+    const asked = this.#describe(order);
+    const matches = index.get(keyOf({ ...asked, url: bareUrl(order.url) })) ?? index.get(keyOf(asked));
+    return matches?.length === 1 ? matches[0] : undefined;
+  }
+
+  async bodyOf({ bodyFile, body = '' }: Entry): Promise<Buffer> {
+    if (bodyFile === undefined) return Buffer.from(body);
+    return readFile(join(this.dir, bodyFile)).catch((cause) => {
+      throw new FetchError('bad-recording', `A recorded body cannot be read: ${messageOf(cause)}`, { cause });
+    });
+  }
+
+  async put(order: Order, reply: Reply): Promise<void> {
+    let isMasked = false;
+    const mask = (text: string) => {
+      const masked = this.#mask(text);
+      isMasked ||= masked !== text;
+      return masked;
+    };
+    const maskAll = <Data>(data: Data): Data =>
+      data && JSON.parse(JSON.stringify(data), (_key, value) => (typeof value === 'string' ? mask(value) : value));
+
+    const name = this.#nameOf(order);
+    const { path, body = '' } = reply;
+    const bytes = maskBytes(Buffer.from(body), mask);
+    const bodyFile = path || bytes.length > 0 ? `${name}.${extensionOf(reply)}` : undefined;
+    const entry: Entry = {
+      ...this.#describe(order),
+      finalUrl: reply.url === order.url ? undefined : mask(reply.url),
+      status: reply.status,
+      headers: maskAll(Object.fromEntries(Object.entries(reply.headers).filter(([key]) => !UNKEPT_HEADER.test(key)))),
+      bodyFile,
+      jsonReplies: maskAll(reply.rendered?.jsonReplies),
+      masked: isMasked || undefined,
+      savedAt: new Date().toISOString(),
+    };
+
+    await mkdir(this.dir, { recursive: true });
+    // The body goes first, so that an entry never names one that is not there.
+    if (bodyFile) await this.#write(bodyFile, (draft) => (path ? copyFile(path, draft) : writeFile(draft, bytes)));
+    await this.#write(`${name}.response.json`, (draft) => writeFile(draft, `${JSON.stringify(entry, null, 2)}\n`));
+  }
+
+  #describe({ url, method, body, browser }: Order): Asked {
+    return {
+      url: this.#mask(bareUrl(url)),
+      method,
+      requestBodyHash: body?.length ? hashOf(maskBytes(Buffer.from(body), this.#mask)) : undefined,
+      browser: browser ? true : undefined,
+    };
+  }
+
+  /** The hash is of the unmasked order, as two orders must not share a file just because their masks are alike. */
+  #nameOf({ url, method, body = '', browser }: Order): string {
+    const words =
+      this.#mask(bareUrl(url))
+        .replace(/^\w+:|\?.*/g, '')
+        .match(/[a-z\d]+/gi) ?? [];
+    const identity = JSON.stringify([method, browser ? url : bareUrl(url), browser]);
+    return `${words.join('-').toLowerCase().slice(0, 80)}-${hashOf(Buffer.concat([Buffer.from(identity), Buffer.from(body)]))}`;
+  }
+
+  async #write(name: string, writeDraft: (path: string) => Promise<void>): Promise<void> {
+    const draft = join(this.dir, `.${randomUUID()}.tmp`);
+    await writeDraft(draft);
+    await rename(draft, join(this.dir, name));
+  }
+
+  async #readEntry(name: string): Promise<Entry | undefined> {
+    const path = join(this.dir, name);
+    const bytes = await readFile(path).catch(unlessMissing);
+    return bytes && parseEntry(bytes, path);
+  }
+
+  async #readIndex(): Promise<Map<string, Entry[]>> {
+    const index = new Map<string, Entry[]>();
+    for (const name of (await readdir(this.dir).catch(unlessMissing)) ?? []) {
+      const entry = /^[^.].*\.response\.json$/.test(name) && (await this.#readEntry(name));
+      if (!entry) continue;
+      const key = keyOf({ ...entry, url: bareUrl(new URL(entry.url).href) });
+      index.set(key, [...(index.get(key) ?? []), entry]);
+    }
+    return index;
+  }
+}
+
+type Asked = Pick<Entry, 'url' | 'method' | 'requestBodyHash' | 'browser'>;
+
+function keyOf({ url, method, requestBodyHash, browser }: Asked): string {
+  return JSON.stringify([new URL(url).href, method, requestBodyHash, Boolean(browser)]);
+}
+
+/** Without user, password and fragment. */
+function bareUrl(url: string): string {
+  return originOf(url) + pathOf(url);
+}
+
+function hashOf(bytes: Uint8Array): string {
+  return createHash('sha256').update(bytes).digest('hex').slice(0, 16);
+}
+
+/** Latin-1 gives any other bytes back unchanged. */
+function maskBytes(bytes: Buffer, mask: (text: string) => string): Buffer {
+  const encoding = isUtf8(bytes) ? 'utf8' : 'latin1';
+  return Buffer.from(mask(bytes.toString(encoding)), encoding);
+}
+
+function extensionOf({ headers }: Reply): string {
+  const type = first(headers['content-type']) ?? '';
+  return EXTENSIONS.find((extension) => type.includes(extension)) ?? (type.startsWith('text/') ? 'txt' : 'bin');
+}
+
+function unlessMissing(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== 'ENOENT') throw error;
+  return undefined;
+}

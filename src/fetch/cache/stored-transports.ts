@@ -1,0 +1,100 @@
+import { createReadStream } from 'node:fs';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { messageOf } from '../../errors.ts';
+import type { Logger } from '../../log/logger.ts';
+import type { Settings } from '../../settings/schema.ts';
+import type { Rendered } from '../../spider/rendered.ts';
+import type { HttpClient } from '../http/http-client.ts';
+import { FetchError, type Order, type Reply, type Transport } from '../transport.ts';
+import type { Entry } from './entry.ts';
+import type { ResponseStore } from './response-store.ts';
+
+/** Answers from the store alone. */
+export function replaying(store: ResponseStore): HttpClient {
+  async function entryFor(order: Order): Promise<Entry> {
+    const entry = await store.find(order);
+    if (entry) return entry;
+    const what = `${order.browser ? 'rendered ' : ''}response for ${order.method} ${order.url}`;
+    throw new FetchError('not-recorded', `No recorded ${what} is in ${store.dir}`);
+  }
+
+  return {
+    fetch: async (order) => replyOf(store, order, await entryFor(order)),
+    async stream(order) {
+      const entry = await entryFor(order);
+      const { status, headers, bodyFile } = entry;
+      const body = bodyFile ? createReadStream(join(store.dir, bodyFile)) : Readable.from(await store.bodyOf(entry));
+      return { status, headers, body };
+    },
+    close: async () => {},
+  };
+}
+
+/** Stores every answer. That of a retry replaces the failure before it. */
+export function recording(store: ResponseStore, network: Transport): Transport {
+  return {
+    async fetch(order) {
+      const reply = await network.fetch(order);
+      try {
+        if (!order.url.endsWith('/robots.txt') || reply.status < 400) await store.put(order, reply);
+      } catch (cause) {
+        await reply.close?.({ failed: false });
+        throw new FetchError('not-recorded', `The response cannot be recorded: ${messageOf(cause)}`, { cause });
+      }
+      return reply;
+    },
+    close: () => network.close(),
+  };
+}
+
+/** Answers from the store where it can. A cache that cannot be read or written never fails a request. */
+export function caching(store: ResponseStore, network: Transport, settings: Settings, logger: Logger): Transport {
+  const lifeMs = settings.HTTPCACHE_EXPIRATION_SECS * 1000;
+
+  function isCacheable(status: number): boolean {
+    const isLasting = (status < 400 && status !== 304 && status !== 206) || status === 404 || status === 410;
+    return isLasting && !settings.HTTPCACHE_IGNORE_HTTP_CODES.includes(status);
+  }
+
+  async function cached(order: Order): Promise<Reply | undefined> {
+    const entry = await store.get(order);
+    if (!entry || entry.masked || !isCacheable(entry.status)) return undefined;
+    const isFresh = lifeMs === 0 || Date.now() - Date.parse(entry.savedAt ?? '') < lifeMs;
+    return isFresh ? replyOf(store, order, entry) : undefined;
+  }
+
+  function warn(error: unknown): undefined {
+    logger.warning(`The HTTP cache was passed over: ${messageOf(error)}`);
+    return undefined;
+  }
+
+  return {
+    async fetch(order) {
+      if (order.save || order.cache === 'bypass') return network.fetch(order);
+      const hit = order.cache === 'refresh' ? undefined : await cached(order).catch(warn);
+      if (hit) return hit;
+      const reply = await network.fetch(order);
+      if (isCacheable(reply.status)) await store.put(order, reply).catch(warn);
+      return reply;
+    },
+    close: () => network.close(),
+  };
+}
+
+async function replyOf(store: ResponseStore, order: Order, entry: Entry): Promise<Reply> {
+  const bytes = await store.bodyOf(entry);
+  const { finalUrl = order.url, status, headers, browser } = entry;
+  // Text is not decoded again, whatever charset it declares.
+  const body = browser || entry.body !== undefined ? bytes.toString() : bytes;
+  return { url: finalUrl, status, headers, body, rendered: browser ? renderedOf(entry) : undefined, stored: true };
+}
+
+function renderedOf({ jsonReplies = [] }: Entry): Rendered {
+  return {
+    jsonReplies,
+    get page(): never {
+      throw new Error('A stored response has no live page. To pass over the HTTP cache, set meta.dontCache.');
+    },
+  };
+}

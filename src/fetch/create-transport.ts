@@ -1,0 +1,68 @@
+import type { Logger } from '../log/logger.ts';
+import type { Settings } from '../settings/schema.ts';
+import { type Resolver, systemResolver } from './addresses.ts';
+import type { HttpClient } from './http/http-client.ts';
+import { LazyTransport } from './lazy-transport.ts';
+import type { Transport } from './transport.ts';
+
+export interface TransportOptions {
+  readonly settings: Settings;
+  readonly logger: Logger;
+  /** Hides the secrets in a text. */
+  readonly mask: (text: string) => string;
+  /** The spider's HTTP cache. */
+  readonly cacheDir: string;
+  readonly recordings?: { readonly dir: string; readonly mode: 'record' | 'replay' };
+  readonly resolve?: Resolver;
+}
+
+/** The transport for every kind of order. Each part of it is loaded by the first order that needs it. */
+export function createTransport(options: TransportOptions): Transport {
+  const local = new LazyTransport(async () => new (await import('./files/file-transport.ts')).FileTransport());
+  const isStored = options.recordings || options.settings.HTTPCACHE_ENABLED;
+  const remote = isStored ? new LazyTransport(() => withStore(options)) : live(options);
+  return {
+    fetch: (order) => (order.url.startsWith('file:') ? local : remote).fetch(order),
+    close: () => closeAll(local, remote),
+  };
+}
+
+async function withStore(options: TransportOptions): Promise<Transport> {
+  const { settings, logger, mask, cacheDir, recordings } = options;
+  const { ResponseStore } = await import('./cache/response-store.ts');
+  const { caching, recording, replaying } = await import('./cache/stored-transports.ts');
+  const store = new ResponseStore(recordings?.dir ?? cacheDir, mask);
+  if (!recordings) return caching(store, live(options), settings, logger);
+  if (recordings.mode === 'record') return recording(store, live(options));
+  const replay = new LazyTransport(async () => replaying(store));
+  return route(replay, replay);
+}
+
+function live(options: TransportOptions): Transport {
+  const browser = new LazyTransport(async () => {
+    throw new Error('There is no browser transport.');
+  });
+  return route(new LazyTransport(() => loadHttpClient(options)), browser);
+}
+
+function route(http: LazyTransport<HttpClient>, browser: Transport): Transport {
+  const downloads = new LazyTransport(async () => {
+    throw new Error('There is no download transport.');
+  });
+  return {
+    fetch(order) {
+      if (order.save) return downloads.fetch(order);
+      return (order.browser ? browser : http).fetch(order);
+    },
+    close: () => closeAll(http, downloads, browser),
+  };
+}
+
+async function loadHttpClient({ settings, resolve = systemResolver }: TransportOptions): Promise<HttpClient> {
+  if (settings.IMPERSONATE) return (await import('./http/impit-client.ts')).loadImpitClient(settings, resolve);
+  return new (await import('./http/undici-client.ts')).UndiciClient(settings, resolve);
+}
+
+async function closeAll(...transports: Transport[]): Promise<void> {
+  await Promise.all(transports.map((transport) => transport.close()));
+}

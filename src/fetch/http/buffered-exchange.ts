@@ -1,0 +1,68 @@
+import type { RawHeaders } from '../../spider/response.ts';
+import type { FetchError, Order, Reply } from '../transport.ts';
+import type { Connections } from './connections.ts';
+import { decompress } from './decompress.ts';
+import { timedOut, tooLarge } from './errors.ts';
+import { type Controller, Exchange } from './exchange.ts';
+import type { Limits } from './limits.ts';
+
+/** Gathers a whole body in memory, under one deadline and a size limit. */
+export class BufferedExchange extends Exchange {
+  readonly #limits: Limits;
+  readonly #resolve: (reply: Reply) => void;
+  readonly #reject: (error: unknown) => void;
+  readonly #deadline: NodeJS.Timeout;
+  readonly #chunks: Buffer[] = [];
+  #size = 0;
+  #status = 0;
+  #headers: RawHeaders = {};
+
+  constructor(
+    connections: Connections,
+    order: Order,
+    limits: Limits,
+    resolve: (reply: Reply) => void,
+    reject: (error: unknown) => void,
+  ) {
+    super(connections, order, 0);
+    this.#limits = limits;
+    this.#resolve = resolve;
+    this.#reject = reject;
+    this.#deadline = setTimeout(() => this.#expire(), limits.timeoutMs);
+  }
+
+  protected onHead(status: number, headers: RawHeaders): void {
+    this.#status = status;
+    this.#headers = headers;
+    const hasBody = this.order.method !== 'HEAD' && status !== 304;
+    if (hasBody && Number(headers['content-length']) > this.#limits.maxBytes)
+      this.fail(tooLarge(this.#limits.maxBytes));
+  }
+
+  onResponseData(_controller: Controller, chunk: Buffer): void {
+    this.#size += chunk.length;
+    if (this.#size > this.#limits.maxBytes) this.fail(tooLarge(this.#limits.maxBytes));
+    else this.#chunks.push(chunk);
+  }
+
+  onResponseEnd(): void {
+    clearTimeout(this.#deadline);
+    const encoding = this.#headers['content-encoding'];
+    try {
+      const sent = this.#chunks.length === 1 ? (this.#chunks[0] as Buffer) : Buffer.concat(this.#chunks, this.#size);
+      const body = encoding && this.#size > 0 ? decompress(sent, encoding, this.#limits.maxBytes) : sent;
+      this.#resolve({ url: this.order.url, status: this.#status, headers: this.#headers, body });
+    } catch (error) {
+      this.#reject(error);
+    }
+  }
+
+  protected onFailure(error: FetchError): void {
+    clearTimeout(this.#deadline);
+    this.#reject(error);
+  }
+
+  #expire(): void {
+    this.fail(this.controller ? timedOut(this.#limits.timeoutMs / 1000) : this.silence('DOWNLOAD_TIMEOUT'));
+  }
+}

@@ -1,0 +1,101 @@
+import { createRequire } from 'node:module';
+import type { Socket } from 'node:net';
+import type * as Undici from 'undici';
+import { isPrivateLiteral, lookupFor, privateAddressError, type Resolver } from '../addresses.ts';
+import { hostOf } from '../gate.ts';
+import type { Order } from '../transport.ts';
+import { basicAuthorizationOf, originOf, pathOf } from '../url-parts.ts';
+import { abandoned } from './errors.ts';
+
+// undici's index also loads fetch, WebSocket, caches and mocks, which takes three times as long as these files.
+const require = createRequire(import.meta.url);
+const Agent: typeof Undici.Agent = require('undici/lib/dispatcher/agent.js');
+const buildConnector: typeof Undici.buildConnector = require('undici/lib/core/connect.js');
+
+// Idle sockets go soon, so that a crawl of many hosts does not run out of them.
+const POOL_OPTIONS = { keepAliveMaxTimeout: 10_000, maxHeaderSize: 256 * 1024 };
+
+/** The sockets of one transport: direct or through proxies, and guarded against private addresses or not. */
+export class Connections {
+  /** Whether any connection has been made, which shows that there is a network. */
+  hasConnected = false;
+  readonly #timeoutMs: number;
+  readonly #open: Undici.Dispatcher;
+  readonly #guarded: Undici.Dispatcher;
+  readonly #tunnels = new Map<string, Undici.Dispatcher>();
+  readonly #sockets = new Set<Socket>();
+  readonly #errorsAfterUse = new WeakSet<Error>();
+
+  constructor(connectTimeoutSecs: number, resolve: Resolver) {
+    this.#timeoutMs = Math.ceil(connectTimeoutSecs * 1000);
+    this.#open = new Agent({ ...POOL_OPTIONS, connect: this.#connector(resolve, true) });
+    this.#guarded = new Agent({ ...POOL_OPTIONS, connect: this.#connector(resolve, false) });
+  }
+
+  /** Sends the order. With an `idleMs` of 0, the handler keeps the time. */
+  dispatch(order: Order, handler: Undici.Dispatcher.DispatchHandler, idleMs: number): void {
+    const { url, method, body, proxy } = order;
+    const authorization = basicAuthorizationOf(url);
+    const headers = authorization ? { authorization, ...order.headers } : order.headers;
+    const origin = originOf(url);
+    const options = { origin, path: pathOf(url), method, headers, body, headersTimeout: idleMs, bodyTimeout: idleMs };
+
+    if (proxy === undefined) {
+      (order.allowPrivate ? this.#open : this.#guarded).dispatch(options, handler);
+    } else if (url.startsWith('https:') || proxy.startsWith('socks')) {
+      this.#tunnel(proxy).dispatch(options, handler);
+    } else {
+      // Proxies take plain HTTP with the whole URL as the target (RFC 9112, 3.2.2); many refuse a tunnel to port 80.
+      const forProxy = { host: hostOf(url), 'proxy-authorization': basicAuthorizationOf(proxy), ...headers };
+      const path = origin + options.path;
+      this.#open.dispatch({ ...options, origin: new URL(proxy).origin, path, headers: forProxy }, handler);
+    }
+  }
+
+  /** Whether the error ended a socket that had already carried a response. */
+  cameAfterUse(error: Error): boolean {
+    return this.#errorsAfterUse.has(error);
+  }
+
+  async close(): Promise<void> {
+    const dispatchers = [this.#open, this.#guarded, ...this.#tunnels.values()];
+    const closing = dispatchers.map((dispatcher) => dispatcher.destroy(abandoned()));
+    // undici leaves a socket that is still connecting, which would keep the process alive.
+    for (const socket of this.#sockets) socket.destroy(abandoned());
+    await Promise.all(closing);
+  }
+
+  #connector(resolve: Resolver, allowPrivate: boolean): Undici.buildConnector.connector {
+    const lookup = lookupFor(resolve, allowPrivate);
+    const connect = buildConnector({ timeout: this.#timeoutMs, lookup, autoSelectFamily: true });
+    return (target, callback) => {
+      if (!allowPrivate && isPrivateLiteral(target.hostname)) throw privateAddressError(target.hostname);
+      this.#watch(connect(target, callback) as unknown as Socket);
+    };
+  }
+
+  #watch(socket: Socket): void {
+    this.#sockets.add(socket);
+    socket.once('close', () => this.#sockets.delete(socket));
+    socket.once('connect', () => {
+      this.hasConnected = true;
+    });
+    socket.on('error', (error) => {
+      if (socket.bytesRead > 0) this.#errorsAfterUse.add(error);
+    });
+  }
+
+  #tunnel(proxy: string): Undici.Dispatcher {
+    let tunnel = this.#tunnels.get(proxy);
+    if (!tunnel) {
+      const { ProxyAgent }: typeof Undici = require('undici');
+      const token = proxy.startsWith('socks') ? undefined : basicAuthorizationOf(proxy);
+      tunnel = new ProxyAgent({ ...POOL_OPTIONS, uri: proxy, token, proxyTls: { timeout: this.#timeoutMs } });
+      tunnel.once('connect', () => {
+        this.hasConnected = true;
+      });
+      this.#tunnels.set(proxy, tunnel);
+    }
+    return tunnel;
+  }
+}

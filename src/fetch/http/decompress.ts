@@ -1,0 +1,55 @@
+import { constants } from 'node:buffer';
+import { createRequire } from 'node:module';
+import { brotliDecompressSync, gunzipSync, inflateRawSync, inflateSync } from 'node:zlib';
+import { messageOf } from '../../errors.ts';
+import { FetchError } from '../transport.ts';
+import { tooLarge } from './errors.ts';
+
+type Decoder = (bytes: Uint8Array, limit: { maxOutputLength: number }) => Uint8Array;
+
+const MAX_LAYERS = 5;
+const DECODERS = new Map<string, Decoder>([
+  ['gzip', gunzipSync],
+  ['x-gzip', gunzipSync],
+  ['br', brotliDecompressSync],
+  ['deflate', inflateEitherForm],
+  ['zstd', decompressZstandard],
+]);
+
+/** Undoes a `Content-Encoding`. Unknown names are passed over, as servers put charsets and `none` there. */
+export function decompress(body: Uint8Array, encoding: string | string[], maxBytes: number): Uint8Array {
+  const decoders = String(encoding)
+    .split(',')
+    .flatMap((name) => DECODERS.get(name.trim().toLowerCase()) ?? []);
+  if (decoders.length > MAX_LAYERS) {
+    throw new FetchError('bad-encoding', `The body is compressed more than ${MAX_LAYERS} times over.`);
+  }
+  const limit = { maxOutputLength: Math.min(maxBytes, constants.MAX_LENGTH) };
+  try {
+    return decoders.reduceRight((bytes, decode) => decode(bytes, limit), body);
+  } catch (cause) {
+    if (cause instanceof FetchError) throw cause;
+    if ((cause as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw tooLarge(maxBytes);
+    const message = `The body is not valid ${encoding}: ${messageOf(cause)}.`;
+    throw new FetchError('bad-encoding', message, { transient: true, cause });
+  }
+}
+
+/** Some servers leave out the zlib wrapper (RFC 9110, 8.4.1.2), whose first byte names method 8. */
+function inflateEitherForm(bytes: Uint8Array, limit: { maxOutputLength: number }): Uint8Array {
+  return ((bytes[0] ?? 0) & 0x0f) === 8 ? inflateSync(bytes, limit) : inflateRawSync(bytes, limit);
+}
+
+/** Node 20's zlib has no Zstandard. */
+function decompressZstandard(bytes: Uint8Array, { maxOutputLength }: { maxOutputLength: number }): Uint8Array {
+  const { Decompress }: typeof import('fzstd') = createRequire(import.meta.url)('fzstd');
+  const blocks: Uint8Array[] = [];
+  let size = 0;
+  const stream = new Decompress((block) => {
+    size += block.length;
+    if (size > maxOutputLength) throw tooLarge(maxOutputLength);
+    blocks.push(block);
+  });
+  stream.push(bytes, true);
+  return Buffer.concat(blocks, size);
+}

@@ -1,0 +1,81 @@
+import type { Dispatcher } from 'undici';
+import type { RawHeaders } from '../../spider/response.ts';
+import type { FetchError, Order } from '../transport.ts';
+import type { Connections } from './connections.ts';
+import { fetchErrorOf, proxyRefusal, unreachable } from './errors.ts';
+
+export type Controller = Dispatcher.DispatchController;
+
+/** One request and its response, as an undici handler. A subclass says what becomes of the response. */
+export abstract class Exchange implements Dispatcher.DispatchHandler {
+  protected readonly order: Order;
+  protected controller: Controller | undefined;
+  readonly #connections: Connections;
+  readonly #idleMs: number;
+  #hasAnswered = false;
+  #hasResent = false;
+  #failure: FetchError | undefined;
+
+  constructor(connections: Connections, order: Order, idleMs: number) {
+    this.#connections = connections;
+    this.order = order;
+    this.#idleMs = idleMs;
+  }
+
+  protected abstract onHead(status: number, headers: RawHeaders): void;
+  protected abstract onFailure(error: FetchError): void;
+  abstract onResponseData(controller: Controller, chunk: Buffer): void;
+  abstract onResponseEnd(): void;
+
+  send(): void {
+    try {
+      this.#connections.dispatch(this.order, this, this.#idleMs);
+    } catch (error) {
+      this.fail(fetchErrorOf(error, this.order, false));
+    }
+  }
+
+  onRequestStart(controller: Controller): void {
+    this.controller = controller;
+    if (this.#failure) controller.abort(this.#failure);
+  }
+
+  onResponseStart(_controller: Controller, status: number, headers: RawHeaders): void {
+    if (status < 200) return;
+    this.#hasAnswered = true;
+    if (status === 407 && this.order.proxy) this.fail(proxyRefusal(this.order));
+    else this.onHead(status, headers);
+  }
+
+  onResponseError(_controller: Controller, error: NodeJS.ErrnoException): void {
+    if (this.#failure) return;
+    if (this.#metStaleSocket(error)) {
+      this.#hasResent = true;
+      this.controller = undefined;
+      queueMicrotask(() => this.send());
+    } else if (error.code === 'UND_ERR_CONNECT_TIMEOUT') {
+      this.fail(this.silence('DOWNLOAD_CONNECT_TIMEOUT'));
+    } else {
+      this.fail(fetchErrorOf(error, this.order, this.#hasAnswered));
+    }
+  }
+
+  protected fail(error: FetchError): void {
+    if (this.#failure) return;
+    this.#failure = error;
+    this.controller?.abort(error);
+    this.onFailure(error);
+  }
+
+  /** While nothing at all has answered, silence means no network, and more tries would only put off the news. */
+  protected silence(setting: string): FetchError {
+    return unreachable(this.order, `no answer within ${setting}`, this.#connections.hasConnected);
+  }
+
+  /** A server may close an idle socket just as it is used again. That is no failure of the page (RFC 9112, 9.3.1). */
+  #metStaleSocket(error: NodeJS.ErrnoException): boolean {
+    const isRepeatable = this.order.method === 'GET' || this.order.method === 'HEAD';
+    const wasClosed = error.code === 'UND_ERR_SOCKET' || error.code === 'ECONNRESET' || error.code === 'EPIPE';
+    return isRepeatable && wasClosed && !this.#hasAnswered && !this.#hasResent && this.#connections.cameAfterUse(error);
+  }
+}

@@ -1,0 +1,119 @@
+import { Readable } from 'node:stream';
+import type { HttpMethod, Impit, ImpitResponse } from 'impit';
+import { messageOf } from '../../errors.ts';
+import { loadOptionalPeer } from '../../optional-peer.ts';
+import type { Settings } from '../../settings/schema.ts';
+import type { RawHeaders } from '../../spider/response.ts';
+import type { Resolver } from '../addresses.ts';
+import { FetchError, type Order, type Reply, type StreamedReply } from '../transport.ts';
+import { basicAuthorizationOf, originOf, pathOf } from '../url-parts.ts';
+import { abandoned, fetchErrorOf, proxyRefusal, timedOut, tooLarge, unreachable } from './errors.ts';
+import type { HttpClient } from './http-client.ts';
+import { LONGEST_TIMER_MS, limitsOf } from './limits.ts';
+import { RemoteGuard } from './remote-guard.ts';
+
+export async function loadImpitClient(settings: Settings, resolve: Resolver): Promise<HttpClient> {
+  const { Impit } = await loadOptionalPeer(() => import('impit'), { install: 'impit', neededFor: 'IMPERSONATE' });
+  const create = (proxyUrl: string | undefined) =>
+    new Impit({ browser: settings.IMPERSONATE, proxyUrl, followRedirects: false, timeout: LONGEST_TIMER_MS });
+  return new ImpitClient(settings, new RemoteGuard(resolve), create);
+}
+
+/** HTTP with a browser's TLS fingerprint, for sites that refuse Node's. impit decompresses bodies itself. */
+class ImpitClient implements HttpClient {
+  readonly #settings: Settings;
+  readonly #guard: RemoteGuard;
+  readonly #create: (proxy: string | undefined) => Impit;
+  readonly #clients = new Map<string | undefined, Impit>();
+  readonly #underWay = new Set<AbortController>();
+
+  constructor(settings: Settings, guard: RemoteGuard, create: (proxy: string | undefined) => Impit) {
+    this.#settings = settings;
+    this.#guard = guard;
+    this.#create = create;
+  }
+
+  async fetch(order: Order): Promise<Reply> {
+    const { maxBytes } = limitsOf(order, this.#settings);
+    const { status, headers, body } = await this.#open(order, 'whole');
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    for await (const chunk of body) {
+      size += chunk.length;
+      if (size > maxBytes) throw tooLarge(maxBytes);
+      chunks.push(chunk);
+    }
+    return { url: order.url, status, headers, body: Buffer.concat(chunks, size) };
+  }
+
+  stream(order: Order): Promise<StreamedReply> {
+    return this.#open(order, 'idle');
+  }
+
+  async close(): Promise<void> {
+    for (const controller of this.#underWay) controller.abort(abandoned());
+  }
+
+  async #open(order: Order, timing: 'whole' | 'idle'): Promise<StreamedReply> {
+    await this.#guard.check(order);
+    const { timeoutMs } = limitsOf(order, this.#settings);
+    const controller = new AbortController();
+    const { signal } = controller;
+    const timer = setTimeout(() => controller.abort(timedOut(timeoutMs / 1000)), timeoutMs);
+    const end = () => {
+      clearTimeout(timer);
+      this.#underWay.delete(controller);
+      controller.abort(abandoned());
+    };
+    this.#underWay.add(controller);
+
+    async function* read(response: ImpitResponse): AsyncGenerator<Uint8Array> {
+      try {
+        for await (const chunk of response.body) {
+          if (timing === 'idle') timer.refresh();
+          yield chunk;
+        }
+        signal.throwIfAborted();
+      } catch (error) {
+        throw signal.aborted ? signal.reason : fetchErrorOf(error, order, true);
+      }
+    }
+
+    try {
+      const response = await this.#send(order, signal);
+      if (response.status === 407 && order.proxy) throw proxyRefusal(order);
+      const body = Readable.from(read(response), { objectMode: false }).once('close', end);
+      return { status: response.status, headers: headersOf(response), body };
+    } catch (error) {
+      const failure = signal.aborted ? signal.reason : failureOf(error, order);
+      end();
+      throw failure;
+    }
+  }
+
+  #send({ url, method, headers, body, proxy }: Order, signal: AbortSignal): Promise<ImpitResponse> {
+    const client = this.#clients.get(proxy) ?? this.#create(proxy);
+    this.#clients.set(proxy, client);
+    const authorization = basicAuthorizationOf(url);
+    return client.fetch(originOf(url) + pathOf(url), {
+      method: method as HttpMethod,
+      headers: authorization ? { authorization, ...headers } : headers,
+      body,
+      signal,
+    });
+  }
+}
+
+function headersOf({ headers }: ImpitResponse): RawHeaders {
+  const cookies = headers.getSetCookie();
+  return { ...Object.fromEntries(headers), ...(cookies.length > 0 && { 'set-cookie': cookies }) };
+}
+
+function failureOf(cause: unknown, order: Order): FetchError {
+  if (cause instanceof FetchError) return cause;
+  const detail = messageOf(cause).replace(/\s+/g, ' ');
+  if (/certificate/i.test(detail)) return new FetchError('tls', `No verified TLS connection: ${detail}`, { cause });
+  if (/ProxyAuthRequired/.test(String(cause))) return proxyRefusal(order);
+  if (/Connect(Error|Timeout)/.test(String(cause))) return unreachable(order, detail, true);
+  return fetchErrorOf(cause, order, false);
+}

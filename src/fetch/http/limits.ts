@@ -1,0 +1,17 @@
+import type { Settings } from '../../settings/schema.ts';
+import type { Order } from '../transport.ts';
+
+/** A longer timer would fire at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface Limits {
+  readonly timeoutMs: number;
+  readonly maxBytes: number;
+}
+
+export function limitsOf(order: Order, settings: Settings): Limits {
+  return {
+    timeoutMs: Math.min(Math.ceil((order.timeoutSecs ?? settings.DOWNLOAD_TIMEOUT) * 1000), LONGEST_TIMER_MS),
+    maxBytes: (order.maxBytes ?? settings.DOWNLOAD_MAXSIZE) || Infinity,
+  };
+}

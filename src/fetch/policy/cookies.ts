@@ -1,0 +1,119 @@
+import QuickLRU from 'quick-lru';
+import type { SerializedCookie } from 'tough-cookie';
+import type { RequestData } from '../../spider/request-data.ts';
+import type { Store } from '../../store.ts';
+import { hostOf } from '../gate.ts';
+import type { Receipt } from '../receipt.ts';
+import { type BrowserCookie, FetchError } from '../transport.ts';
+import { hostnameOf, isDowngrade } from '../url-parts.ts';
+import { SiteJar, siteOf } from './site-jar.ts';
+
+const SITES_IN_MEMORY = 500;
+const KEY_START = 'cookies ';
+const COOKIE_PAIR = /^[^\p{Cc}\s;=]+=[^\p{Cc};]*$/u;
+
+export type NewCookies = Pick<Receipt, 'setCookies' | 'browserCookies'>;
+
+/**
+ * The cookie jar of a run, for HTTP and the browser alike. It is kept site by site, so that only recent sites are in
+ * memory. Unlike in a browser, a port is a site of its own: another port is another server.
+ */
+export class Cookies {
+  readonly #store: Store;
+  readonly #jars = new QuickLRU<string, SiteJar>({ maxSize: SITES_IN_MEMORY });
+  #isEmpty: boolean;
+
+  constructor(store: Store) {
+    this.#store = store;
+    this.#isEmpty = !store.get('has-cookies');
+    if (this.#isEmpty) return;
+    for (const [key, saved] of store.entries()) {
+      if (key.startsWith(KEY_START)) this.#jars.set(key, new SiteJar(saved as SerializedCookie[]));
+      if (this.#jars.size >= SITES_IN_MEMORY) break;
+    }
+  }
+
+  /** Puts the request's own cookies in the jar. */
+  seed(request: RequestData): void {
+    if (!request.cookies) return;
+    const pairs = Object.entries(request.cookies).map(([name, value]) => {
+      const pair = `${name}=${value}`;
+      if (COOKIE_PAIR.test(pair) && !name.includes('=')) return Buffer.from(pair).toString('latin1');
+      const message = `The cookie ${JSON.stringify(name)} holds a semicolon, a line break or another forbidden sign.`;
+      throw new FetchError('invalid-request', message);
+    });
+    this.#receive(
+      request,
+      pairs.map((pair) => `${pair}; Path=/`),
+    );
+  }
+
+  /** The `Cookie` header: the spider's `own`, and the jar's cookies of other names. */
+  headerFor(request: RequestData, own: string | undefined): string | undefined {
+    if (this.#isEmpty || wasDowngraded(request)) return own;
+    const ownNames = own?.split(';').map((pair) => pair.split('=', 1)[0]?.trim());
+    const cookies = this.#jar(keyOf(request)).cookiesFor(request.url);
+    const pairs = cookies.filter(({ key }) => !ownNames?.includes(key)).map((cookie) => cookie.cookieString());
+    return (own ? [own, ...pairs] : pairs).join('; ') || undefined;
+  }
+
+  /** A page may load from any site, so it gets the cookies of all that are in use. */
+  forBrowser(request: RequestData): BrowserCookie[] {
+    if (this.#isEmpty || wasDowngraded(request)) return [];
+    const own = this.#jar(keyOf(request)).forBrowser();
+    const prefix = prefixOf(request);
+    const siteKey = siteKeyOf(request);
+    const others = [...this.#jars].filter(([key]) => key.startsWith(prefix) && !key.startsWith(siteKey));
+    return [...others.flatMap(([, jar]) => jar.forBrowser()), ...own];
+  }
+
+  keep(request: RequestData, { setCookies, browserCookies }: NewCookies): void {
+    if (setCookies && !request.browser) this.#receive(request, setCookies);
+    for (const cookie of browserCookies ?? []) {
+      const siteKey = siteKeyOf(request, cookie.domain.replace(/^\.|[[\]]/g, ''));
+      this.#change(siteKey === siteKeyOf(request) ? keyOf(request) : siteKey, (jar) => jar.receiveFromBrowser(cookie));
+    }
+  }
+
+  #receive(request: RequestData, headers: readonly string[]): void {
+    this.#change(keyOf(request), (jar) => {
+      for (const header of headers) jar.receive(header, request.url);
+    });
+  }
+
+  #change(key: string, change: (jar: SiteJar) => void): void {
+    const jar = this.#jar(key);
+    change(jar);
+    if (this.#isEmpty) this.#store.set('has-cookies', true);
+    this.#isEmpty = false;
+    this.#store.set(key, jar.toSaved());
+  }
+
+  #jar(key: string): SiteJar {
+    let jar = this.#jars.get(key);
+    if (!jar) {
+      jar = new SiteJar(this.#store.get(key) as SerializedCookie[] | undefined);
+      this.#jars.set(key, jar);
+    }
+    return jar;
+  }
+}
+
+/** `meta.cookiejar` names a separate session, as in Scrapy. */
+function prefixOf(request: RequestData): string {
+  return `${KEY_START}${JSON.stringify(request.meta?.cookiejar ?? null)} `;
+}
+
+function siteKeyOf(request: RequestData, hostname = hostnameOf(request.url)): string {
+  return `${prefixOf(request)}${siteOf(hostname)} `;
+}
+
+function keyOf(request: RequestData): string {
+  return siteKeyOf(request) + (/:(\d+)$/.exec(hostOf(request.url))?.[1] ?? '');
+}
+
+function wasDowngraded({ url, redirects }: RequestData): boolean {
+  return (
+    redirects?.some((from) => isDowngrade(from, url) && siteOf(hostnameOf(from)) === siteOf(hostnameOf(url))) ?? false
+  );
+}

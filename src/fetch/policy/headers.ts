@@ -1,0 +1,115 @@
+import { validateHeaderName, validateHeaderValue } from 'node:http';
+import { UsageError } from '../../errors.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../../settings/schema.ts';
+import type { RequestData } from '../../spider/request-data.ts';
+import type { Store } from '../../store.ts';
+import { FetchError } from '../transport.ts';
+import { isDowngrade, originOf, pathOf, staysInOrigin } from '../url-parts.ts';
+import { isStart } from './reach.ts';
+
+type Headers = Record<string, string>;
+
+const BUILT_IN = {
+  accept: 'text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8',
+  'accept-language': 'en',
+  'accept-encoding': 'gzip, deflate, br',
+};
+const HARMLESS = /^(accept(-language|-encoding|-charset)?|user-agent|cache-control|pragma|range|content-type)$/;
+const CREDENTIAL = /auth|cookie|key|token|secret|pass|session|signature|credential/;
+/** The client works these out. Headers copied from a browser often hold them, with values that no longer fit. */
+const COMPUTED = /^(content-length|transfer-encoding|keep-alive|expect|upgrade|:.*)$/;
+/** The Referrer Policy standard's limit. */
+const MAX_REFERER_LENGTH = 4096;
+
+/** The headers that say nothing of who is asking, and so may follow a redirect to another origin. */
+export function harmlessOf(headers: Readonly<Headers>): Headers {
+  return only(headers, (name) => HARMLESS.test(name));
+}
+
+/** Puts a request's headers together: built-in ones, then settings, the origin's, and the spider's own. */
+export class HeaderPolicy {
+  readonly #store: Store;
+  readonly #sendsReferer: boolean;
+  /** For a browser, which has its own `Accept` headers. */
+  readonly #chosen: Headers;
+  readonly #defaults: Headers;
+  readonly #hasCredentials: boolean;
+  readonly #byOrigin: Map<string, Headers>;
+
+  constructor(settings: Settings, store: Store) {
+    const given = Object.entries(settings.DEFAULT_REQUEST_HEADERS).map(([name, value]) => [name.toLowerCase(), value]);
+    const keepsAgent = !settings.IMPERSONATE || settings.USER_AGENT !== DEFAULT_SETTINGS.USER_AGENT;
+    const chosen = { 'user-agent': keepsAgent ? settings.USER_AGENT : null, ...Object.fromEntries(given) };
+    const isSent = (name: string) => chosen[name] !== null && !COMPUTED.test(name);
+    this.#chosen = only(chosen, isSent);
+    this.#defaults = settings.IMPERSONATE ? this.#chosen : only({ ...BUILT_IN, ...chosen }, isSent);
+    const fault = faultIn(this.#chosen);
+    if (fault) throw new UsageError(`${fault} Check USER_AGENT and DEFAULT_REQUEST_HEADERS.`);
+
+    this.#store = store;
+    this.#sendsReferer = settings.REFERER_ENABLED;
+    this.#hasCredentials = Object.keys(this.#chosen).some((name) => CREDENTIAL.test(name));
+    this.#byOrigin = new Map(store.get('origin-headers') as [string, Headers][] | undefined);
+  }
+
+  set(url: string, name: string, value: string): void {
+    const { origin } = new URL(url);
+    this.#byOrigin.set(origin, { ...this.#byOrigin.get(origin), ...checked({ [name.toLowerCase()]: value }) });
+    this.#store.set('origin-headers', [...this.#byOrigin]);
+  }
+
+  /** A new object each time. Throws a `FetchError` for a header that cannot be sent. */
+  headersFor(request: RequestData): Headers {
+    const headers = this.#defaultsFor(request);
+    if (this.#sendsReferer && request.referer?.startsWith('http') && !isDowngrade(request.referer, request.url)) {
+      headers.referer ??= refererFor(request.referer, request.url);
+    }
+    if (this.#byOrigin.size > 0) Object.assign(headers, this.#byOrigin.get(originOf(request.url)));
+    if (request.headers) Object.assign(headers, checked(request.headers));
+    return headers;
+  }
+
+  #defaultsFor(request: RequestData): Headers {
+    const defaults = request.browser ? this.#chosen : this.#defaults;
+    if (request.redirects?.some((from) => !staysInOrigin(from, request.url))) return harmlessOf(defaults);
+    if (this.#hasCredentials && !this.#isStartOrigin(request)) return only(defaults, (name) => !CREDENTIAL.test(name));
+    return { ...defaults };
+  }
+
+  /** Credentials in settings are for the origins that the user named, not for wherever a link leads. */
+  #isStartOrigin(request: RequestData): boolean {
+    const key = `start-origin:${originOf(request.url)}`;
+    if (this.#store.get(key) || this.#store.get(key.replace('https:', 'http:'))) return true;
+    if (isStart(request)) this.#store.set(key, true);
+    return isStart(request);
+  }
+}
+
+/** The browsers' default policy, `strict-origin-when-cross-origin`. */
+function refererFor(page: string, target: string): string {
+  const origin = originOf(page);
+  return origin === originOf(target) && page.length <= MAX_REFERER_LENGTH ? origin + pathOf(page) : `${origin}/`;
+}
+
+function checked(headers: Readonly<Headers>): Headers {
+  const sent = only(headers, (name) => !COMPUTED.test(name));
+  const fault = faultIn(sent);
+  if (fault) throw new FetchError('invalid-request', fault);
+  return sent;
+}
+
+function faultIn(headers: Readonly<Headers>): string | undefined {
+  for (const [name, value] of Object.entries(headers)) {
+    try {
+      validateHeaderName(name);
+      validateHeaderValue(name, value);
+    } catch {
+      return `The header ${JSON.stringify(name)} holds a line break or another character that HTTP does not allow.`;
+    }
+  }
+  return undefined;
+}
+
+function only(headers: Readonly<Headers>, isKept: (name: string) => boolean): Headers {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => isKept(name)));
+}

@@ -1,0 +1,71 @@
+import type { Settings } from '../../settings/schema.ts';
+import type { RequestData } from '../../spider/request-data.ts';
+import type { Store } from '../../store.ts';
+import { FetchError, type Order } from '../transport.ts';
+import { Cookies, type NewCookies } from './cookies.ts';
+import { HeaderPolicy } from './headers.ts';
+import { metaOf } from './meta.ts';
+import { Proxies } from './proxies.ts';
+
+/** Turns a request into an order, with its headers, cookies, proxy and limits. */
+export class OrderMaker {
+  readonly headers: HeaderPolicy;
+  readonly #cookies: Cookies | undefined;
+  readonly #proxies: Proxies;
+
+  constructor(settings: Settings, store: Store) {
+    this.headers = new HeaderPolicy(settings, store);
+    this.#cookies = settings.COOKIES_ENABLED ? new Cookies(store) : undefined;
+    this.#proxies = new Proxies(settings);
+  }
+
+  /** Throws a `FetchError` for a request that cannot be sent. */
+  orderFor(request: RequestData, allowPrivate: boolean): Order {
+    const { url, method = 'GET', body, browser, save } = request;
+    if (url.startsWith('file:')) return { url, method, headers: {}, allowPrivate, browser, save };
+
+    const headers = this.headers.headersFor(request);
+    const jar = this.#jarFor(request);
+    jar?.seed(request);
+    const cookie = browser ? undefined : jar?.headerFor(request, headers.cookie);
+    if (cookie) headers.cookie = cookie;
+    return {
+      url,
+      method,
+      headers,
+      body,
+      proxy: this.#proxies.proxyFor(request),
+      allowPrivate,
+      browser,
+      cookies: browser && jar?.forBrowser(request),
+      save,
+      timeoutSecs: limitIn(request, 'downloadTimeout') || undefined,
+      maxBytes: limitIn(request, 'downloadMaxsize'),
+      cache: cacheUseOf(request),
+    };
+  }
+
+  /** Learns from the answer to an order, or from the lack of one. */
+  settle(request: RequestData, receipt: NewCookies | undefined): void {
+    if (!receipt) this.#proxies.noteSilence(request);
+    else if (receipt.setCookies || receipt.browserCookies) this.#jarFor(request)?.keep(request, receipt);
+  }
+
+  #jarFor(request: RequestData): Cookies | undefined {
+    return metaOf(request, 'dontMergeCookies') ? undefined : this.#cookies;
+  }
+}
+
+function limitIn(request: RequestData, name: 'downloadTimeout' | 'downloadMaxsize'): number | undefined {
+  const value = metaOf(request, name);
+  if (value === undefined || value === null) return undefined;
+  if (Number(value) >= 0) return Number(value);
+  throw new FetchError('invalid-request', `meta.${name} must be a number of 0 or more, got ${JSON.stringify(value)}.`);
+}
+
+function cacheUseOf(request: RequestData): Order['cache'] {
+  if (metaOf(request, 'dontCache')) return 'bypass';
+  // On a second visit, the cache would only repeat the answer that made it necessary.
+  const isRepeat = request.retries || request.redirects?.includes(request.url);
+  return isRepeat || metaOf(request, 'refreshCache') ? 'refresh' : undefined;
+}

@@ -1,0 +1,62 @@
+import { getProxyForUrl } from 'proxy-from-env';
+import { UsageError } from '../../errors.ts';
+import type { Settings } from '../../settings/schema.ts';
+import type { RequestData } from '../../spider/request-data.ts';
+import { FetchError } from '../transport.ts';
+
+const REST_MS = 30_000;
+const PROXY_VARIABLE = /^(https?|all)_proxy$/i;
+const EXPECTED =
+  'an http:, https: or socks5: URL such as http://user:password@host:8080, with signs in the password escaped';
+
+/** Chooses a request's proxy: `meta.proxy`, else the next of `PROXY_URLS`, else the environment's. */
+export class Proxies {
+  readonly #pool: readonly string[];
+  readonly #usesEnvironment = Object.keys(process.env).some((name) => PROXY_VARIABLE.test(name) && process.env[name]);
+  readonly #restsUntil = new Map<string, number>();
+  readonly #inUse = new WeakMap<RequestData, string>();
+  #turn = 0;
+
+  constructor(settings: Settings) {
+    this.#pool = settings.PROXY_URLS.map((text, index) => {
+      const proxy = normalised(text);
+      if (!proxy) throw new UsageError(`Entry ${index + 1} of PROXY_URLS must be ${EXPECTED}.`);
+      return proxy;
+    });
+  }
+
+  proxyFor(request: RequestData): string | undefined {
+    const own = request.meta?.proxy;
+    if (own !== undefined) return own ? required(String(own), 'meta.proxy') : undefined;
+    if (this.#pool.length > 0) return this.#next(request);
+    const shared = this.#usesEnvironment && getProxyForUrl(request.url);
+    return shared ? required(shared, 'The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY') : undefined;
+  }
+
+  /** Rests the proxy that gave a request no answer, so that the retry takes another. */
+  noteSilence(request: RequestData): void {
+    const proxy = this.#inUse.get(request);
+    if (proxy) this.#restsUntil.set(proxy, performance.now() + REST_MS);
+  }
+
+  #next(request: RequestData): string {
+    const now = performance.now();
+    const rested = this.#pool.filter((proxy) => (this.#restsUntil.get(proxy) ?? 0) <= now);
+    const choices = rested.length > 0 ? rested : this.#pool;
+    const proxy = choices[this.#turn++ % choices.length] as string;
+    this.#inUse.set(request, proxy);
+    return proxy;
+  }
+}
+
+function required(text: string, source: string): string {
+  const proxy = normalised(text);
+  if (!proxy) throw new FetchError('invalid-request', `${source} must be ${EXPECTED}.`);
+  return proxy;
+}
+
+function normalised(text: string): string | undefined {
+  // SOCKS proxies always look names up themselves, which is what curl's socks5h: asks for.
+  const url = text.includes('://') ? text.trim().replace(/^socks5h:/, 'socks5:') : `http://${text.trim()}`;
+  return /^(https?|socks5):/i.test(url) && URL.canParse(url) ? new URL(url).href : undefined;
+}

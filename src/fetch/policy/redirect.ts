@@ -1,0 +1,68 @@
+import type { RequestData } from '../../spider/request-data.ts';
+import type { Receipt } from '../receipt.ts';
+import { FetchError } from '../transport.ts';
+import { isDowngrade, staysInOrigin } from '../url-parts.ts';
+import { harmlessOf } from './headers.ts';
+
+/** A page may send a visitor back to itself to set a cookie, and a sign-in returns to where it began. */
+const MAX_VISITS = 4;
+const SECRET_FIELD = /pass|pwd|secret|token|key\b|auth|credential|session|\b(otp|pin|pw)\b/i;
+
+export interface RedirectRules {
+  readonly maxTimes: number;
+  readonly mask?: (text: string) => string;
+}
+
+/** The request that a redirect asks for. Throws a `FetchError` when it must not be made. */
+export function nextHop(request: RequestData, { status, location = '' }: Receipt, rules: RedirectRules): RequestData {
+  const url = targetOf(location, request.url);
+  const redirects = [...(request.redirects ?? []), request.url];
+  if (redirects.filter((visited) => visited === url).length >= MAX_VISITS) {
+    throw new FetchError('redirect-loop', `The redirects go round in a loop through ${url}`);
+  }
+  if (redirects.length > rules.maxTimes) {
+    throw new FetchError('too-many-redirects', `More than ${rules.maxTimes} redirects (REDIRECT_MAX_TIMES).`);
+  }
+
+  // The first hop put its cookies in the jar, where the server may since have changed them.
+  const { cookies: _cookies, retries: _retries, method, body, headers: allHeaders, ...rest } = request;
+  const isLeaving = !staysInOrigin(request.url, url);
+  const headers = allHeaders && isLeaving ? harmlessOf(allHeaders) : allHeaders;
+  if (becomesGet(status, method)) return { ...rest, url, redirects, headers: headers && withoutContent(headers) };
+
+  if (body?.length && isLeaving && (isDowngrade(request.url, url) || mayHoldSecret(body, rules))) {
+    throw new FetchError(
+      'unsafe-redirect',
+      `HTTP ${status} asks to send the request's body, which may hold a secret, on to ${url}. ` +
+        'If that is right, send the request there directly.',
+    );
+  }
+  return { ...rest, url, redirects, method, body, headers };
+}
+
+function targetOf(location: string, base: string): string {
+  // Header bytes arrive as Latin-1. Escaping them one by one gives the server its own bytes back, in any charset.
+  const escaped = location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
+  if (!URL.canParse(escaped, base))
+    throw new FetchError('bad-redirect', `The redirect leads to no valid URL: ${escaped}`);
+  const target = new URL(escaped, base);
+  if (base.includes('@') && !target.username && staysInOrigin(base, target.href)) {
+    const { username, password } = new URL(base);
+    Object.assign(target, { username, password });
+  }
+  return target.href;
+}
+
+/** As browsers do it (Fetch standard, 4.4). */
+function becomesGet(status: number, method: string | undefined): boolean {
+  return status === 303 ? method !== 'HEAD' : status <= 302 && method === 'POST';
+}
+
+function withoutContent(headers: Readonly<Record<string, string>>): Record<string, string> {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !name.startsWith('content-')));
+}
+
+function mayHoldSecret(body: string | Uint8Array, { mask }: RedirectRules): boolean {
+  const text = Buffer.from(body).toString();
+  return SECRET_FIELD.test(text) || (mask !== undefined && mask(text) !== text);
+}

@@ -1,0 +1,124 @@
+import PQueue from 'p-queue';
+import QuickLRU from 'quick-lru';
+import type { Logger } from '../../log/logger.ts';
+import type { Settings } from '../../settings/schema.ts';
+import type { RequestData } from '../../spider/request-data.ts';
+import type { Store } from '../../store.ts';
+import { hostOf } from '../gate.ts';
+import { problemOfStatus } from '../status.ts';
+import { FetchError, type Problem, type Reply } from '../transport.ts';
+import { originOf, pathOf } from '../url-parts.ts';
+import { metaOf } from './meta.ts';
+import { isStart, sourceOf } from './reach.ts';
+import { compileRules, linesFor, type RobotsRules } from './robots-rules.ts';
+
+const DAY_MS = 24 * 60 * 60 * 1000;
+const FAILURE_LASTS_MS = 60_000;
+const MAX_DOWNLOAD_BYTES = 16 * 1024 * 1024;
+const NO_FILE_REASONS = new Set(['redirect-loop', 'too-many-redirects', 'bad-redirect']);
+
+/** What is known of an origin's robots.txt. A `fault` is no failure of the host, and is thrown to whoever asks. */
+type Verdict = { rules: RobotsRules } | { problem: Problem } | { fault: unknown };
+
+interface Saved {
+  readonly lines: string;
+  readonly expiresAt: number;
+}
+
+export interface RobotsOptions {
+  readonly settings: Settings;
+  readonly logger: Logger;
+  readonly store: Store;
+  readonly fetch: (request: RequestData) => Promise<Reply>;
+  readonly onCrawlDelay: (host: string, delayMs: number) => void;
+}
+
+/** Each origin's robots.txt, by RFC 9309. Memory holds the recent ones, and the store holds them all. */
+export class Robots {
+  readonly #options: RobotsOptions;
+  readonly #verdicts = new QuickLRU<string, Verdict>({ maxSize: 2000 });
+  readonly #loads = new Map<string, Promise<void>>();
+  readonly #queue: PQueue;
+
+  constructor(options: RobotsOptions) {
+    this.#options = options;
+    this.#queue = new PQueue({ concurrency: options.settings.CONCURRENT_REQUESTS });
+  }
+
+  /** Why robots.txt keeps a request back, or the download that has to come first. */
+  obstacleTo(request: RequestData): Problem | Promise<void> | undefined {
+    const origin = originOf(request.url);
+    const verdict = this.#verdictFor(origin);
+    if (!verdict) return this.#load(origin, request);
+    if ('fault' in verdict) throw verdict.fault;
+    if ('problem' in verdict) return verdict.problem;
+    const { crawlDelayMs, allows } = verdict.rules;
+    if (crawlDelayMs > 0) this.#options.onCrawlDelay(hostOf(request.url), crawlDelayMs);
+    if (allows(pathOf(request.url))) return undefined;
+    return { reason: 'robots', message: `${origin}/robots.txt forbids ${request.url} (ROBOTSTXT_OBEY).` };
+  }
+
+  #verdictFor(origin: string): Verdict | undefined {
+    const known = this.#verdicts.get(origin);
+    if (known) return known;
+    const saved = this.#options.store.get(`robots:${origin}`) as Saved | undefined;
+    if (!saved || saved.expiresAt <= Date.now()) return undefined;
+    const verdict = { rules: compileRules(saved.lines) };
+    this.#verdicts.set(origin, verdict, { maxAge: saved.expiresAt - Date.now() });
+    return verdict;
+  }
+
+  /** Fetches the file on behalf of `request`. Afterwards there is a verdict. */
+  #load(origin: string, request: RequestData): Promise<void> {
+    let load = this.#loads.get(origin);
+    if (!load) {
+      const own = requestFor(origin, request);
+      load = this.#queue.add(() => this.#read(origin, own)).finally(() => this.#loads.delete(origin));
+      this.#loads.set(origin, load);
+    }
+    return load;
+  }
+
+  async #read(origin: string, request: RequestData): Promise<void> {
+    const { settings, fetch } = this.#options;
+    try {
+      const { status, body = '' } = await fetch(request);
+      if (status >= 500 || status === 429) return this.#fail(origin, problemOfStatus(status, settings));
+      this.#keep(origin, status < 300 ? linesFor(settings.ROBOTSTXT_USER_AGENT ?? settings.USER_AGENT, body) : '');
+    } catch (error) {
+      if (!(error instanceof FetchError)) this.#verdicts.set(origin, { fault: error });
+      else if (NO_FILE_REASONS.has(error.reason)) this.#keep(origin, '');
+      else this.#fail(origin, error);
+    }
+  }
+
+  #keep(origin: string, lines: string): void {
+    this.#options.store.set(`robots:${origin}`, { lines, expiresAt: Date.now() + DAY_MS } satisfies Saved);
+    const verdict = this.#verdictFor(origin);
+    const delayMs = verdict && 'rules' in verdict ? verdict.rules.crawlDelayMs : 0;
+    if (delayMs === 0) return;
+    this.#options.logger.info(`${origin}/robots.txt asks for ${delayMs / 1000} s between requests`);
+    this.#options.onCrawlDelay(hostOf(`${origin}/`), delayMs);
+  }
+
+  /** The retries were spent on robots.txt, so the origin's requests fail for good. */
+  #fail(origin: string, { reason, message }: Problem): void {
+    const problem = { reason, message: `${message} (for ${origin}/robots.txt, which must be read first)` };
+    this.#verdicts.set(origin, { problem }, { maxAge: FAILURE_LASTS_MS });
+  }
+}
+
+/** It may reach what the request that needs it may reach, and by the same proxy. */
+function requestFor(origin: string, request: RequestData): RequestData {
+  return {
+    url: `${origin}/robots.txt`,
+    depth: isStart(request) ? 0 : 1,
+    referer: sourceOf(request),
+    meta: {
+      proxy: request.meta?.proxy,
+      downloadTimeout: metaOf(request, 'downloadTimeout'),
+      downloadMaxsize: MAX_DOWNLOAD_BYTES,
+      dontObeyRobotstxt: true,
+    },
+  };
+}

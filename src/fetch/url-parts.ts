@@ -1,0 +1,38 @@
+// Parts of normalised URLs. They are cut out as text, since parsing a URL again for each part would slow every request.
+import { unescape as percentDecode } from 'node:querystring';
+import { hostOf } from './gate.ts';
+
+export function originOf(url: string): string {
+  return url.slice(0, url.indexOf('//') + 2) + hostOf(url);
+}
+
+/** The host without its port, and an IPv6 address without its brackets. */
+export function hostnameOf(url: string): string {
+  const host = hostOf(url);
+  if (host.startsWith('[')) return host.slice(1, host.indexOf(']'));
+  const colon = host.indexOf(':');
+  return colon < 0 ? host : host.slice(0, colon);
+}
+
+/** The path with the query. */
+export function pathOf(url: string): string {
+  const fragment = url.indexOf('#');
+  return url.slice(url.indexOf('/', url.indexOf('//') + 2), fragment < 0 ? undefined : fragment);
+}
+
+/** The value of an `Authorization` header for the user and password in a URL, if it has any. */
+export function basicAuthorizationOf(url: string): string | undefined {
+  if (!url.includes('@')) return undefined;
+  const { username, password } = new URL(url);
+  if (!username && !password) return undefined;
+  return `Basic ${Buffer.from(percentDecode(`${username}:${password}`)).toString('base64')}`;
+}
+
+/** Whether what was meant for one URL may go to another: the same origin, or its upgrade to https. */
+export function staysInOrigin(from: string, to: string): boolean {
+  return hostOf(from) === hostOf(to) && !isDowngrade(from, to);
+}
+
+export function isDowngrade(from: string, to: string): boolean {
+  return from.startsWith('https:') && !to.startsWith('https:');
+}

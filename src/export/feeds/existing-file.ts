@@ -3,7 +3,7 @@ import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { readRange } from './disk.ts';
 
-const HEAD_BYTES = 256 * 1024;
+const HEAD_BYTES = 1024 * 1024;
 const TAIL_BYTES = 4096;
 
 /** The start and the end of a file's content, which is all that appending needs to know. */
@@ -19,6 +19,10 @@ export const NO_ENDS: Ends = { head: '', tail: Buffer.alloc(0), lengthBytes: 0 }
 
 export function isBlank({ head, lengthBytes }: Ends): boolean {
   return lengthBytes <= TAIL_BYTES && head.trim() === '';
+}
+
+export function isWhollyInHead({ lengthBytes }: Ends): boolean {
+  return lengthBytes <= HEAD_BYTES;
 }
 
 export function endsWithLineBreak({ tail }: Ends): boolean {
@@ -65,10 +69,6 @@ export class ExistingFile implements Ends {
 
   get hasByteOrderMark(): boolean {
     return this.#head.toString('utf8', 0, 3) === '\ufeff';
-  }
-
-  get diskBytes(): number {
-    return this.#stats.size;
   }
 
   isUnchanged(): boolean {

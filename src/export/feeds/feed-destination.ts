@@ -40,7 +40,11 @@ export async function createFeedDestination(
   const { settings, spider, logger } = context;
   const address = parseFeedAddress(uri, options.format, spider.name);
   const layout = layoutOf(options, settings);
-  const note = (sentence: string) => logger.warning(`${uri}: ${sentence}`);
+  const noted = new Set<string>();
+  const note = (sentence: string) => {
+    if (!noted.has(sentence)) logger.warning(`In the feed ${uri}, ${sentence}.`);
+    noted.add(sentence);
+  };
   const format = await loadFormat(address.format, { ...layout, itemSchema: spider.itemSchema, note });
   return new FeedDestination(context, { address, options, layout, format });
 }
@@ -51,7 +55,7 @@ class FeedDestination implements Destination {
   readonly batching = { maxRows: 10_000, maxBytes: 4 * 1024 * 1024, maxWaitSecs: 1, concurrency: 1 };
   readonly #context: DestinationContext;
   readonly #feed: Feed;
-  /** By run: what an earlier run left undelivered may come before this run's rows. */
+  /** By run and mode: what an earlier run left undelivered may come before this run's rows. */
   readonly #sinks = new Map<string, Sink>();
   #lastPath: string | undefined;
 
@@ -107,11 +111,11 @@ class FeedDestination implements Destination {
     return this.#reporting(() => this.#sinkFor(finish).finish(finish));
   }
 
-  async plan({ run }: Batch): Promise<readonly string[]> {
+  async plan({ run, mode }: Batch): Promise<readonly string[]> {
     const path = this.#pathFor(run);
     if (path === undefined) return ['Write to standard output.'];
     if (!existsSync(path)) return [`Create ${path}.`];
-    return [this.mode === 'replace' ? `Replace ${path}.` : `Append to ${path}.`];
+    return [mode === 'replace' ? `Replace ${path}.` : `Append to ${path}.`];
   }
 
   async close(): Promise<void> {
@@ -126,8 +130,9 @@ class FeedDestination implements Destination {
   }
 
   #sinkFor({ run, mode }: Batch | Finish): Sink {
-    const sink = this.#sinks.get(run.id) ?? this.#createSink(run, mode);
-    this.#sinks.set(run.id, sink);
+    const key = `${run.id} ${mode}`;
+    const sink = this.#sinks.get(key) ?? this.#createSink(run, mode);
+    this.#sinks.set(key, sink);
     this.#lastPath = this.#pathFor(run);
     return sink;
   }

@@ -1,3 +1,4 @@
+import { readdir, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { pipeline, Readable } from 'node:stream';
 import { promisify } from 'node:util';
@@ -15,6 +16,9 @@ import { appendUndoably, settleLastAppend } from './undoable-append.ts';
 
 /** A file this small is written anew whenever a batch needs that. */
 const SMALL_FILE_BYTES = 256 * 1024;
+
+const REPLACEMENT_SUFFIX = '.replacement';
+const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
 
 export interface FileSinkOptions {
   /** With its links resolved. */
@@ -41,7 +45,7 @@ export class FileSink implements Sink {
   constructor(options: FileSinkOptions) {
     this.#options = options;
     this.#folder = workFolderOf(options.path);
-    this.#spool = new Spool(this.#folder, options.runId);
+    this.#spool = new Spool(this.#folder, options.runId + (options.overwrites ? REPLACEMENT_SUFFIX : ''));
   }
 
   write(batch: Batch, rows: readonly Row[]): Promise<void> {
@@ -71,6 +75,7 @@ export class FileSink implements Sink {
       memo.save({ isPublished: false });
       await this.#rewrite();
       memo.save({ isPublished: true });
+      await this.#removeAbandonedReplacements();
     });
   }
 
@@ -86,6 +91,15 @@ export class FileSink implements Sink {
       await this.#spool.recover();
       await work();
     });
+  }
+
+  /** A younger one may belong to a job that is still running. */
+  async #removeAbandonedReplacements(): Promise<void> {
+    for (const name of await readdir(this.#folder)) {
+      const path = join(this.#folder, name);
+      if (!name.includes(REPLACEMENT_SUFFIX)) continue;
+      if (Date.now() - (await stat(path)).mtimeMs > ABANDONED_AFTER_MS) await rm(path, { recursive: true });
+    }
   }
 
   async #inspect(): Promise<ExistingFile | undefined> {

@@ -9,9 +9,9 @@ export class Spool {
   /** The same folder under another name, while its draft is being swapped in. */
   readonly #leaving: string;
 
-  constructor(folder: string, runId: string) {
-    this.#waiting = join(folder, runId);
-    this.#leaving = join(folder, `${runId}.leaving`);
+  constructor(folder: string, name: string) {
+    this.#waiting = join(folder, name);
+    this.#leaving = join(folder, `${name}.leaving`);
   }
 
   get count(): number {

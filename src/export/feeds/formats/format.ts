@@ -4,7 +4,7 @@ import type { Layout } from '../feed-options.ts';
 
 export interface FormatContext extends Layout {
   readonly itemSchema: ItemSchema | undefined;
-  /** Takes a sentence for the log about how values were stored. */
+  /** Takes a clause for the log about how values were stored. */
   note(sentence: string): void;
 }
 

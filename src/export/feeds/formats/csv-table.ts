@@ -1,0 +1,108 @@
+import { parse } from 'csv-parse/sync';
+import type { Row, Value } from '../../../item/item.ts';
+import { type Ends, isBlank, isWhollyInHead } from '../existing-file.ts';
+import { cellWriter, DELIMITERS, disarm } from './csv-cell.ts';
+
+const SAMPLE_RECORDS = 20;
+
+export const LENIENT_PARSING = {
+  record_delimiter: ['\r\n', '\n', '\r'],
+  relax_column_count: true,
+  relax_quotes: true,
+  skip_empty_lines: true,
+};
+
+/** The columns of one CSV file, and its way of writing lines. */
+export class CsvTable {
+  readonly delimiter: string;
+  readonly lineBreak: string;
+  /** The header cells that the file has already. */
+  readonly #oldHeader: readonly string[];
+  /** The field of each column. An old column has none until a row brings it. */
+  readonly #fields: (string | undefined)[];
+  readonly #placed = new Set<string>();
+
+  private constructor(header: readonly string[], delimiter: string, lineBreak: string) {
+    this.delimiter = delimiter;
+    this.lineBreak = lineBreak;
+    this.#oldHeader = header;
+    this.#fields = header.map(() => undefined);
+  }
+
+  /** Follows the file as it was saved. `delimiter` is for a new file, and for one whose lines do not tell. */
+  static of(ends: Ends, delimiter: string): CsvTable {
+    if (isBlank(ends)) return new CsvTable([], delimiter, '\n');
+    const { head } = ends;
+    const lineBreak = /\r\n?|\n/.exec(head.replace(/"[^"]*"/g, ''))?.[0];
+    if (lineBreak === undefined && !isWhollyInHead(ends)) throw new Error('its header is longer than 1 MiB');
+
+    const samples = [...new Set([delimiter, ...DELIMITERS])].map((candidate) => sampleOf(ends, candidate));
+    const best = samples.reduce((best, sample) => (sample.score > best.score ? sample : best));
+    if (best.hasWiderRow) throw new Error('a row has more cells than the first line, which has to be the header');
+    return new CsvTable(best.header, best.delimiter, lineBreak ?? '\n');
+  }
+
+  get oldWidth(): number {
+    return this.#oldHeader.length;
+  }
+
+  get width(): number {
+    return this.#fields.length;
+  }
+
+  /** Finds or adds a column for each field. */
+  place(fields: Iterable<string>): void {
+    for (const field of fields) {
+      if (this.#placed.has(field)) continue;
+      this.#placed.add(field);
+      this.#fields[this.#oldColumnOf(field) ?? this.width] = field;
+    }
+  }
+
+  placeFieldsOf(rows: readonly Row[]): void {
+    for (const row of rows) this.place(Object.keys(row));
+  }
+
+  /** The header cells of the added columns. Any delimiter in them is quoted, so that the header tells the real one. */
+  addedHeader(): string[] {
+    const write = cellWriter(DELIMITERS);
+    return this.#fields
+      .slice(this.oldWidth)
+      .map((field = '') => (field.trim() === '' ? `"${disarm(field)}"` : write(field)));
+  }
+
+  lines(rows: readonly Row[]): string {
+    const write = cellWriter([this.delimiter]);
+    const lines = rows.map((row) => {
+      const cells = this.#fields.map((field) =>
+        field !== undefined && Object.hasOwn(row, field) ? write(row[field] as Value) : '',
+      );
+      // Readers skip an empty line.
+      return (cells.join(this.delimiter) || '""') + this.lineBreak;
+    });
+    return lines.join('');
+  }
+
+  #oldColumnOf(field: string): number | undefined {
+    // As it reads back: UTF-8 has no form for half of a surrogate pair.
+    const written = disarm(Buffer.from(field).toString());
+    const tests = [(cell: string) => cell === written, (cell: string) => cell.trim() === field];
+    return tests
+      .map((test) => this.#oldHeader.findIndex((cell, index) => this.#fields[index] === undefined && test(cell)))
+      .find((index) => index !== -1);
+  }
+}
+
+function sampleOf(ends: Ends, delimiter: string) {
+  // Lines that a wrong delimiter cannot read, or that the head cuts short, are left out.
+  const options = { ...LENIENT_PARSING, delimiter, to: SAMPLE_RECORDS, skip_records_with_error: true };
+  const [header = [], ...rows] = parse(ends.head, options);
+  const isSplitOutsideQuotes = /^\s*[^\r\n]*/.exec(ends.head.replace(/"[^"]*"/g, 'q'))?.[0].includes(delimiter);
+  const evenRows = rows.filter((row) => row.length === header.length).length;
+  return {
+    delimiter,
+    header,
+    hasWiderRow: rows.some((row) => row.slice(header.length).some((cell) => cell !== '')),
+    score: isSplitOutsideQuotes ? evenRows + 1 - 1 / header.length : 0,
+  };
+}

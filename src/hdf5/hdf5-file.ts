@@ -1,0 +1,70 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import type { Dataset, File } from 'h5wasm/node';
+import { messageOf } from '../errors.ts';
+
+export type H5wasm = typeof import('h5wasm/node');
+
+const SIGNATURE = Buffer.from('894844460d0a1a0a', 'hex');
+
+/** An open file, as a function that chooses columns sees it. */
+export interface Hdf5File {
+  /** Whether there is a dataset at this path. */
+  has(dataset: string): boolean;
+}
+
+export async function loadH5wasm(): Promise<H5wasm> {
+  const h5wasm = await import('h5wasm/node');
+  // By default a failed read only prints, and hands back whatever was in memory.
+  (await h5wasm.ready).activate_throwing_error_handler();
+  return h5wasm;
+}
+
+export class OpenFile implements Hdf5File {
+  readonly #h5wasm: H5wasm;
+  readonly #file: File;
+  readonly #datasets = new Map<string, Dataset | undefined>();
+
+  constructor(h5wasm: H5wasm, path: string) {
+    if (!hasSignature(path)) throw new Error('it is not an HDF5 file.');
+    this.#h5wasm = h5wasm;
+    this.#file = new h5wasm.File(path, 'r');
+  }
+
+  has(path: string): boolean {
+    if (!this.#datasets.has(path)) {
+      const entity = this.#file.get(path);
+      this.#datasets.set(path, entity instanceof this.#h5wasm.Dataset ? entity : undefined);
+    }
+    return this.#datasets.get(path) !== undefined;
+  }
+
+  dataset(path: string): Dataset {
+    if (!this.has(path)) throw new Error(`it has no dataset ${path}.`);
+    return this.#datasets.get(path) as Dataset;
+  }
+
+  close(): void {
+    this.#file.close();
+  }
+}
+
+/** The HDF5 library reports its whole call stack, whose last entry is the cause. */
+export function causeOf(error: unknown): string {
+  const message = messageOf(error);
+  const cause = [...message.matchAll(/^ +#\d+: .*?\(\): (.*)$/gm)].at(-1)?.[1];
+  return cause === undefined ? message : `it is damaged, or uses a feature that the reader lacks (${cause}).`;
+}
+
+/** The signature is at the start, or after a user block of 512 bytes times a power of two. */
+function hasSignature(path: string): boolean {
+  const descriptor = openSync(path, 'r');
+  try {
+    const bytes = Buffer.alloc(SIGNATURE.length);
+    for (let position = 0; ; position = Math.max(512, position * 2)) {
+      if (readSync(descriptor, bytes, { position }) < bytes.length) return false;
+      if (bytes.equals(SIGNATURE)) return true;
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}

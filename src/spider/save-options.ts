@@ -4,4 +4,10 @@ export interface SaveOptions {
   store: string;
   /** The file's path inside `store`. */
   name: string;
+  /** The bytes, in hexadecimal, that the file must begin with. It tells a file from a login page served with 200. */
+  signature?: string;
+  /** The digest, in hexadecimal, that the file must have. The algorithm is one of Node's, such as `md5` or `sha256`. */
+  checksum?: { algorithm: string; value: string };
+  /** A stored file that is older than this is downloaded again. */
+  expiresDays?: number;
 }

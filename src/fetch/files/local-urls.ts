@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { dirname, relative, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { messageOf, UsageError } from '../../errors.ts';
+import { expandHome } from './expand-home.ts';
 
 const OTHER_SCHEME = /^[a-z][a-z\d+.-]+:\/\//i;
 const HOST_NAME = /^(?:localhost|(?:[a-z\d-]+\.)+[a-z\d]{1,63})(?::\d+)?(?:[/?]|$)/i;
@@ -26,7 +26,7 @@ function absolutePath(given: string): string {
       `Cannot start from ${given}. Expected an http, https or file URL, a path, a folder or a glob.`,
     );
   }
-  const path = given.replace(/^~(?=[/\\]|$)/, homedir);
+  const path = expandHome(given);
   return resolve(existsSync(path) ? path : path.replaceAll('\\', '/'));
 }
 

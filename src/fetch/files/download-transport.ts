@@ -1,0 +1,46 @@
+import { messageOf } from '../../errors.ts';
+import type { SaveOptions } from '../../spider/save-options.ts';
+import { FetchError, type OpenStream, type Order, type Reply, type Transport } from '../transport.ts';
+import { Download } from './download.ts';
+import { fileReply } from './file-reply.ts';
+import { StoredFile } from './stored-file.ts';
+
+/** Carries out HTTP orders that have `save`. A file that is stored, now or earlier, is answered like a local one. */
+export class DownloadTransport implements Transport {
+  readonly #open: OpenStream;
+  readonly #maxBytes: number;
+  /** The last order in line for each path. */
+  readonly #lines = new Map<string, Promise<unknown>>();
+
+  constructor(open: OpenStream, maxBytes: number) {
+    this.#open = open;
+    this.#maxBytes = maxBytes;
+  }
+
+  async fetch(order: Order): Promise<Reply> {
+    const file = new StoredFile(order.save as SaveOptions);
+    const start = () => this.#fetchAlone(order, file);
+    const turn = this.#lines.get(file.path)?.then(start, start) ?? start();
+    this.#lines.set(file.path, turn);
+    try {
+      return await turn;
+    } finally {
+      if (this.#lines.get(file.path) === turn) this.#lines.delete(file.path);
+    }
+  }
+
+  /** The connections belong to the HTTP transport, whose closing ends the downloads. */
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#lines.values());
+  }
+
+  async #fetchAlone(order: Order, file: StoredFile): Promise<Reply> {
+    try {
+      if (await file.isPresent()) return await fileReply(order, file.path);
+      return await new Download(order, file, this.#maxBytes).run(this.#open);
+    } catch (error) {
+      if (error instanceof FetchError) throw error;
+      throw new FetchError('cannot-save', `Cannot save ${file.path}: ${messageOf(error)}`, { cause: error });
+    }
+  }
+}

@@ -1,0 +1,108 @@
+import { mkdir, rename, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import type { RawHeaders } from '../../spider/response.ts';
+import { FetchError, type OpenStream, type Order, type Reply, type StreamedReply } from '../transport.ts';
+import { bodyChunks } from './body-chunks.ts';
+import { fileReply } from './file-reply.ts';
+import { PartialFile, validatorOf } from './partial-file.ts';
+import type { StoredFile } from './stored-file.ts';
+
+/** One hop of a download. Its body takes the file's place in the store only when it is whole and without a flaw. */
+export class Download {
+  readonly #order: Order;
+  readonly #file: StoredFile;
+  readonly #maxBytes: number;
+
+  constructor(order: Order, file: StoredFile, maxBytes: number) {
+    this.#order = order;
+    this.#file = file;
+    this.#maxBytes = maxBytes;
+  }
+
+  async run(open: OpenStream): Promise<Reply> {
+    const earlier = await PartialFile.find(this.#file.partialFolder, this.#order.url);
+    const reply = await open({ ...this.#order, headers: this.#headers(earlier) });
+    try {
+      const { status, headers } = reply;
+      if (status === 206 && earlier && continues(headers, earlier)) return await this.#receive(reply, earlier);
+      if (status === 200) {
+        const fresh = PartialFile.begin(this.#file.partialFolder, this.#order.url, validatorOf(headers));
+        if (fresh.path !== earlier?.path) await earlier?.discard();
+        return await this.#receive(reply, fresh);
+      }
+      if (earlier === undefined || (status !== 206 && status !== 416)) return this.#withoutFile(reply);
+    } finally {
+      reply.body.destroy();
+    }
+    // The server cannot go on from what is here.
+    await earlier.discard();
+    return this.run(open);
+  }
+
+  #headers(earlier: PartialFile | undefined): Record<string, string> {
+    // These validators are those of the stored file, which mean nothing to the server.
+    const { 'if-none-match': _etag, 'if-modified-since': _date, ...headers } = this.#order.headers;
+    if (earlier?.validator === undefined) return headers;
+    return { ...headers, range: `bytes=${earlier.size}-`, 'if-range': earlier.validator };
+  }
+
+  #withoutFile({ status, headers }: StreamedReply): Reply {
+    if (status < 300) throw new FetchError('no-file', `The server answered ${status}, which brings no whole file.`);
+    return { url: this.#order.url, status, headers, body: '' };
+  }
+
+  async #receive(reply: StreamedReply, partial: PartialFile): Promise<Reply> {
+    const { status, headers } = reply;
+    const { path, partialFolder } = this.#file;
+    try {
+      this.#checkSize(partial.size + Number(headers['content-length'] ?? 0));
+      const size = await partial.complete(this.#limited(bodyChunks(reply), partial.size));
+      if (status === 206 && size !== rangeOf(headers).total) {
+        throw new FetchError('truncated', `The server sent only the first ${size} bytes.`, { transient: true });
+      }
+      const flaw = await this.#file.flawOf(partial.path);
+      if (flaw) {
+        await partial.discard();
+        throw flaw;
+      }
+      await mkdir(dirname(path), { recursive: true });
+      await rename(partial.path, path);
+    } catch (error) {
+      const isResumable = partial.validator !== undefined && !(error instanceof FetchError && !error.transient);
+      if (!isResumable) await partial.discard();
+      // Another process that finishes the same file first takes the partial file away.
+      if (!(await this.#file.isPresent())) throw error;
+    }
+    await rm(partialFolder, { recursive: true, force: true, maxRetries: 3 });
+
+    const stored = await fileReply(this.#order, path);
+    const { 'content-range': _range, 'content-encoding': _encoding, ...sent } = headers;
+    return { ...stored, headers: { ...sent, ...stored.headers } };
+  }
+
+  async *#limited(body: AsyncIterable<Uint8Array>, start: number): AsyncGenerator<Uint8Array> {
+    let size = start;
+    for await (const chunk of body) {
+      size += chunk.length;
+      this.#checkSize(size);
+      yield chunk;
+    }
+  }
+
+  #checkSize(bytes: number): void {
+    if (this.#maxBytes > 0 && bytes > this.#maxBytes) {
+      throw new FetchError('too-large', `The file is larger than FILES_MAXSIZE, ${this.#maxBytes} bytes.`);
+    }
+  }
+}
+
+/** Some servers honour `Range` and ignore `If-Range`, so the version is compared here too. */
+function continues(headers: RawHeaders, earlier: PartialFile): boolean {
+  const version = headers.etag ?? headers['last-modified'] ?? earlier.validator;
+  return rangeOf(headers).start === earlier.size && version === earlier.validator;
+}
+
+function rangeOf(headers: RawHeaders): { start: number; total: number } {
+  const [, start, total] = /^bytes (\d+)-\d+\/(\d+)$/.exec(String(headers['content-range'])) ?? [];
+  return { start: Number(start), total: Number(total) };
+}

@@ -1,0 +1,74 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { join, resolve, win32 } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import type { SaveOptions } from '../../spider/save-options.ts';
+import { FetchError } from '../transport.ts';
+import { expandHome } from './expand-home.ts';
+
+const PARTIAL_FOLDER = '.partial';
+const DAY_MS = 86_400_000;
+const HEAD_BYTES = 256;
+
+/** The place of one download in its store, and what a file must be like to take that place. */
+export class StoredFile {
+  readonly path: string;
+  /** Holds the unfinished copies. It is in the store, since a rename is atomic only within one file system. */
+  readonly partialFolder: string;
+  readonly #options: SaveOptions;
+
+  constructor(options: SaveOptions) {
+    const store = resolve(expandHome(options.store));
+    const parts = safeParts(options.name);
+    this.path = join(store, ...parts);
+    this.partialFolder = join(store, PARTIAL_FOLDER, createHash('sha1').update(parts.join('/')).digest('hex'));
+    this.#options = options;
+  }
+
+  /** Whether the store has the file, unexpired and without a flaw. */
+  async isPresent(): Promise<boolean> {
+    const stats = await stat(this.path).catch(() => undefined);
+    if (!stats?.isFile()) return false;
+    const ageDays = Math.max(0, Date.now() - stats.mtimeMs) / DAY_MS;
+    return ageDays < (this.#options.expiresDays ?? Infinity) && (await this.flawOf(this.path)) === undefined;
+  }
+
+  /** Why the file at `path` is not the one that was asked for, if it is not. */
+  async flawOf(path: string): Promise<FetchError | undefined> {
+    const { name, signature, checksum } = this.#options;
+    if (signature !== undefined) {
+      const head = await buffer(createReadStream(path, { end: HEAD_BYTES }));
+      if (!head.toString('hex').startsWith(signature.toLowerCase())) {
+        const cause = head.toString().trimStart().startsWith('<')
+          ? 'a web page came instead. The site may want a login, or its terms accepted'
+          : `it does not begin with the bytes ${signature}`;
+        return new FetchError('wrong-content', `${name} was not saved: ${cause}.`);
+      }
+    }
+    if (checksum !== undefined) {
+      const actual = await checksumOf(path, checksum.algorithm);
+      if (actual !== checksum.value.toLowerCase()) {
+        const message = `${name} was not saved: its ${checksum.algorithm} is ${actual}, expected ${checksum.value}.`;
+        return new FetchError('wrong-checksum', message, { transient: true });
+      }
+    }
+    return undefined;
+  }
+}
+
+export async function checksumOf(path: string, algorithm: string): Promise<string> {
+  const hash = createHash(algorithm);
+  for await (const chunk of createReadStream(path)) hash.update(chunk);
+  return hash.digest('hex');
+}
+
+/** Names often come from pages, so they are held to the rules of every system, whichever this one is. */
+function safeParts(name: string): string[] {
+  const parts = name.split(/[/\\]/).filter((part) => part !== '' && part !== '.');
+  const leaves = win32.parse(name).root !== '' || parts.some((part) => /^[. ]+$/.test(part));
+  if (leaves || parts.length === 0 || parts[0]?.toLowerCase() === PARTIAL_FOLDER || name.includes('\0')) {
+    throw new FetchError('unsafe-name', `Cannot save as ${JSON.stringify(name)}: expected a path inside the store.`);
+  }
+  return parts;
+}

@@ -1,0 +1,93 @@
+import { createHash } from 'node:crypto';
+import { join, posix } from 'node:path';
+import { messageOf, UsageError } from '../../errors.ts';
+import { checksumOf, StoredFile } from '../../fetch/files/stored-file.ts';
+import type { Item } from '../../item/item.ts';
+import { Request } from '../../spider/request.ts';
+import type { Stage, StageContext } from '../stage.ts';
+
+interface Wanted {
+  readonly url: string;
+  readonly name: string;
+}
+
+interface Result {
+  readonly url: string;
+  readonly path: string;
+  readonly checksum: string;
+  readonly status: 'downloaded' | 'uptodate';
+}
+
+/** Downloads the URLs in an item's `file_urls` into `FILES_STORE`, and describes those that arrived in `files`. */
+export default class Files implements Stage {
+  readonly #context: StageContext;
+  readonly #store: string;
+  /** Downloads under way by name, which items that want the same file share. */
+  readonly #underWay = new Map<string, Promise<Result | undefined>>();
+
+  constructor(context: StageContext) {
+    const { FILES_STORE, STORAGE_DIR } = context.settings;
+    this.#context = context;
+    this.#store = FILES_STORE ?? join(STORAGE_DIR, 'files');
+    if (this.#store.includes('://')) throw new UsageError(`FILES_STORE must be a local folder, got ${this.#store}.`);
+  }
+
+  processItem(item: Item): Item | Promise<Item> {
+    const { FILES_URLS_FIELD, FILES_RESULT_FIELD } = this.#context.settings;
+    if (!(FILES_URLS_FIELD in item)) return item;
+
+    const entries = [item[FILES_URLS_FIELD]].flat().filter((entry) => entry !== null && entry !== undefined);
+    const wanted = entries.map((entry) => wantedOf(entry, FILES_URLS_FIELD));
+    return Promise.all(wanted.map((file) => this.#share(file))).then((results) => ({
+      ...item,
+      [FILES_RESULT_FIELD]: results.filter((result) => result !== undefined),
+    }));
+  }
+
+  async #share(wanted: Wanted): Promise<Result | undefined> {
+    let download = this.#underWay.get(wanted.name);
+    if (download === undefined) {
+      download = this.#download(wanted).finally(() => this.#underWay.delete(wanted.name));
+      this.#underWay.set(wanted.name, download);
+    }
+    const result = await download;
+    return result && { ...result, url: wanted.url };
+  }
+
+  async #download({ url, name }: Wanted): Promise<Result | undefined> {
+    const save = { store: this.#store, name, expiresDays: this.#context.settings.FILES_EXPIRES };
+    try {
+      const file = new StoredFile(save);
+      // Looking here spares a stored file the wait for its host's turn.
+      const wasPresent = await file.isPresent();
+      if (!wasPresent) {
+        const { status } = await this.#context.fetch(new Request(url, { save }));
+        if (status !== 200) throw new Error(`the server answered ${status}.`);
+      }
+      const checksum = await checksumOf(file.path, 'md5');
+      return { url, path: name, checksum, status: wasPresent ? 'uptodate' : 'downloaded' };
+    } catch (error) {
+      this.#context.logger.warning(`Could not download ${url}: ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+}
+
+function wantedOf(entry: unknown, field: string): Wanted {
+  const isNamed = typeof entry === 'object' && !(entry instanceof URL);
+  const { url: given, name } = isNamed ? (entry as Partial<Wanted>) : { url: entry, name: undefined };
+  const url = String(given);
+  if (!/^\s*https?:/i.test(url) || !URL.canParse(url)) {
+    const got = JSON.stringify(entry);
+    throw new Error(
+      `${field} takes absolute http or https URLs, got ${got}. response.urljoin() makes a link absolute.`,
+    );
+  }
+  return { url, name: name ?? defaultName(url) };
+}
+
+/** Scrapy's layout, so that a store which it has filled is found again. */
+function defaultName(url: string): string {
+  const extension = posix.extname(new URL(url).pathname);
+  return `full/${createHash('sha1').update(url).digest('hex')}${/^\.\w{1,10}$/.test(extension) ? extension : ''}`;
+}

@@ -5,6 +5,7 @@ import { detach, squeeze } from './strings.ts';
 import { attributeRecord, COMMENT_NODE, Element, type Node, Text } from './tree/nodes.ts';
 import { serialize, serializeComment } from './tree/serialize.ts';
 import { visibleText } from './tree/visible-text.ts';
+import { selectXPath, type XPathOptions } from './xpath/select.ts';
 
 /** A node, or the result of an XPath function. */
 export type Match = Node | string;
@@ -63,6 +64,13 @@ export class Selection implements Iterable<Selection> {
     );
   }
 
+  /** XPath 1.0 from each match. Start with `.//` to stay within it, as `//` starts from the document. */
+  xpath(expression: string, options?: XPathOptions): Selection {
+    return new Selection(
+      this[MATCHES].flatMap((scope) => (typeof scope === 'string' ? [] : selectXPath(expression, scope, options))),
+    );
+  }
+
   /** The first match as a string, which for an element is its markup. */
   get(): string | null;
   get<Default>(otherwise: Default): string | Default;
@@ -109,6 +117,14 @@ export class Selection implements Iterable<Selection> {
 
   map<Result>(transform: (match: Selection, index: number) => Result): Result[] {
     return this[MATCHES].map((match, index) => transform(new Selection([match]), index));
+  }
+
+  flatMap<Result>(transform: (match: Selection, index: number) => Result | readonly Result[]): Result[] {
+    return [...this].flatMap(transform);
+  }
+
+  forEach(visit: (match: Selection, index: number) => void): void {
+    [...this].forEach(visit);
   }
 
   [Symbol.iterator](): Iterator<Selection> {

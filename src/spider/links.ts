@@ -2,7 +2,7 @@ import { lazyLibrary } from '../select/lazy-library.ts';
 import { type Match, stringOf } from '../select/selection.ts';
 import { Element } from '../select/tree/nodes.ts';
 
-const encodings = lazyLibrary<unknown>('@exodus/bytes/encoding.js');
+export const encodings = lazyLibrary<typeof import('@exodus/bytes/encoding.js')>('@exodus/bytes/encoding.js');
 const whatwg = lazyLibrary<typeof import('@exodus/bytes/whatwg.js')>('@exodus/bytes/whatwg.js');
 
 /** What a link on a page is resolved with. */

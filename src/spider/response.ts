@@ -1,10 +1,14 @@
 import { readFileSync } from 'node:fs';
 import type { Page } from 'playwright';
 import { messageOf } from '../errors.ts';
+import { type CsvOptions, readCsv } from '../select/csv.ts';
+import { readJsonLd } from '../select/json-ld.ts';
 import { lazyLibrary } from '../select/lazy-library.ts';
 import { MATCHES, type Match, Selection } from '../select/selection.ts';
+import { readTable, type TableOptions } from '../select/table/table.ts';
+import type { XPathOptions } from '../select/xpath/select.ts';
 import { markupTypeOf, snifferOptions } from './content-type.ts';
-import { fetchableUrl, linkOf, resolveLink } from './links.ts';
+import { encodings, fetchableUrl, linkOf, resolveLink } from './links.ts';
 import type { JsonReply, Rendered } from './rendered.ts';
 import { type Kwargs, Request, type RequestOptions } from './request.ts';
 import { type RawHeaders, type ResponseHeaders, responseHeaders } from './response-headers.ts';
@@ -130,6 +134,33 @@ export class Response {
     return this.selector.css(selector);
   }
 
+  xpath(expression: string, options?: XPathOptions): Selection {
+    return this.selector.xpath(expression, options);
+  }
+
+  /**
+   * The rows of a table as objects, keyed by its header, with the values as text.
+   *
+   * @example response.table({ after: '#By_market_capitalization' })
+   */
+  table(options: TableOptions = {}): Record<string, string>[] {
+    return readTable(this.selector, options);
+  }
+
+  /** The objects of the page's JSON-LD, or those of one `@type`. */
+  jsonLd<Data = Record<string, unknown>>(type?: string): Data[] {
+    return readJsonLd(this.selector, type) as Data[];
+  }
+
+  /** The rows of a CSV body as objects, keyed by its first line. */
+  csv(options: CsvOptions = {}): Record<string, string>[] {
+    const { encoding } = options;
+    return readCsv(
+      encoding === undefined ? this.text : new (encodings().TextDecoder)(encoding).decode(this.body),
+      options,
+    );
+  }
+
   urljoin(link: string): string {
     if (typeof link !== 'string') throw new TypeError(`urljoin() needs a link as text, got ${link}.`);
     const url = resolveLink(link, this);
@@ -183,6 +214,7 @@ export class Response {
       throw new TypeError("followAll() needs exactly one of css, xpath and urls, as in followAll({ css: 'a.next' }).");
     }
     if (css !== undefined) return this.css(css)[MATCHES];
+    if (xpath !== undefined) return this.xpath(xpath)[MATCHES];
     return typeof urls === 'string' ? [urls] : [...(urls ?? [])].flatMap(matchesOf);
   }
 }

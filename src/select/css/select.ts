@@ -1,13 +1,12 @@
 // Steps run from left to right, each over the elements once. Matching from the right, as css-select does with whole
 // selectors, backtracks on deep pages and cannot keep the first step inside the scope.
-import { byOrder, Element, type Node, TEXT_NODE } from '../tree/nodes.ts';
+import { byOrder, Element, inDocumentOrder, type Node, TEXT_NODE } from '../tree/nodes.ts';
 import type { Path, Step } from './compile.ts';
 
 /** The nodes that the paths reach from `scope`, in document order. With `firstOnly`, those after the first may be missing. */
 export function selectCss(paths: readonly Path[], scope: Element, firstOnly: boolean): Node[] {
   if (paths.length === 1) return selectPath(paths[0] as Path, scope, firstOnly);
-  const nodes = paths.flatMap((path) => selectPath(path, scope, firstOnly)).sort(byOrder);
-  return nodes.filter((node, index) => node.order !== nodes[index - 1]?.order);
+  return inDocumentOrder(paths.flatMap((path) => selectPath(path, scope, firstOnly)));
 }
 
 function selectPath(path: Path, scope: Element, firstOnly: boolean): Node[] {

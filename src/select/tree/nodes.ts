@@ -1,4 +1,4 @@
-// The tree uses the DOM's member names, so that the XPath library can walk it as it is.
+// The tree uses the DOM's member names, by which the XPath library reads the text of a node.
 import { detach } from '../strings.ts';
 
 export const ELEMENT_NODE = 1;
@@ -103,6 +103,15 @@ export class Element {
     return this.#placeOf(name) >= 0;
   }
 
+  /** Whether a list such as `class` or `rel` holds that word. */
+  hasWord(name: string, word: string): boolean {
+    return (
+      this.attribute(name)
+        ?.split(/[\t\n\f\r ]/)
+        .includes(word) ?? false
+    );
+  }
+
   /** The nearest element with that name, from this one upwards. */
   closest(name: string): Element | null {
     let element: Element | null = this;
@@ -174,6 +183,11 @@ export function isElement(node: unknown): node is Element {
 
 export function byOrder(first: Node, second: Node): number {
   return first.order - second.order;
+}
+
+/** Sorts in place, and gives the nodes without repeats. */
+export function inDocumentOrder(nodes: Node[]): Node[] {
+  return nodes.sort(byOrder).filter((node, index) => node.order !== nodes[index - 1]?.order);
 }
 
 export function attributeRecord(element: Element): Record<string, string> {

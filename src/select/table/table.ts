@@ -1,0 +1,84 @@
+import { didYouMean } from '../../suggest.ts';
+import { columnNames, toRecord } from '../column-names.ts';
+import type { Selection } from '../selection.ts';
+import { findTable, type TablePlace } from './find-table.ts';
+import { gridOf, type Row } from './grid.ts';
+
+export interface TableOptions extends TablePlace {
+  /** How many rows at the top are the header. Default: those in `<thead>`, else the leading rows of `<th>`. */
+  headerRows?: number;
+}
+
+const OPTIONS = ['after', 'css', 'headerRows'];
+
+export function readTable(page: Selection, options: TableOptions): Record<string, string>[] {
+  checkOptions(options);
+  const rows = gridOf(findTable(page, options)).filter((row) => row.cells.length > 0);
+  const width = rows.reduce((widest, row) => Math.max(widest, row.cells.length), 0);
+  const headerCount = options.headerRows ?? countHeaderRows(rows);
+  const header = rows.slice(0, headerCount);
+  const names = namesOf(header, width);
+
+  // Long tables repeat their header, in between or at the foot.
+  const headerLines = new Set(header.map(lineOf));
+  return rows
+    .slice(headerCount)
+    .filter((row) => !(isHeaderLike(row) && headerLines.has(lineOf(row))))
+    .map((row) => toRecord(names, textsOf(row)));
+}
+
+/** A misspelt option would otherwise give the page's first table. */
+function checkOptions(options: TableOptions): void {
+  if (typeof options !== 'object') throw new TypeError("table() takes options, as in table({ css: '#prices' }).");
+  const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name));
+  if (unknown !== undefined) {
+    throw new TypeError(`table() takes ${OPTIONS.join(', ')}, not ${unknown}.${didYouMean(unknown, OPTIONS)}`);
+  }
+  const { headerRows = 0 } = options;
+  if (!Number.isInteger(headerRows) || headerRows < 0) {
+    throw new TypeError(`table() needs a count for headerRows, got ${headerRows}.`);
+  }
+}
+
+function textsOf(row: Row): string[] {
+  return Array.from(row.cells, (cell) => cell?.text ?? '');
+}
+
+function lineOf(row: Row): string {
+  return textsOf(row).join('\n');
+}
+
+/** All `<th>`, but for an empty corner. */
+function isHeaderLike({ cells }: Row): boolean {
+  const lastHeader = cells.findLastIndex((cell) => cell?.isHeader);
+  const hasOnlyRowHeader = lastHeader === 0 && cells.length > 1;
+  return lastHeader >= 0 && !hasOnlyRowHeader && cells.every((cell) => !cell || cell.isHeader || cell.text === '');
+}
+
+/** One cell across the table: a title, or the name of a group of rows. */
+function isBanner({ cells }: Row): boolean {
+  return cells.length > 1 && cells.every((cell) => cell === cells[0]);
+}
+
+function countHeaderRows(rows: readonly Row[]): number {
+  if (rows[0]?.isInHead) return rows.findLastIndex((row) => row.isInHead) + 1;
+
+  const first = rows.findIndex((row) => !isBanner(row));
+  const firstRow = rows[first];
+  if (firstRow === undefined || !isHeaderLike(firstRow)) return rows[0] && isHeaderLike(rows[0]) ? 1 : 0;
+  const end = rows.findIndex((row, index) => index > first && (!isHeaderLike(row) || isBanner(row)));
+  return end < 0 ? first + 1 : end;
+}
+
+function namesOf(header: readonly Row[], width: number): string[] {
+  const specific = header.filter((row) => !isBanner(row));
+  const lines = (specific.length > 0 ? specific : header).map(textsOf);
+  const columns = Array.from({ length: width }, (_, column) => column);
+  if (lines.length === 0) return columns.map(String);
+
+  const headers = columns.map((column) => {
+    const parts = lines.map((line) => line[column] ?? '').filter((part) => part !== '');
+    return parts.filter((part, index) => part !== parts[index - 1]).join(' ');
+  });
+  return columnNames(headers);
+}

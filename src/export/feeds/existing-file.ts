@@ -1,6 +1,7 @@
 import { createReadStream, type Stats, statSync } from 'node:fs';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import { messageOf } from '../../errors.ts';
 import { readRange } from './disk.ts';
 
 const HEAD_BYTES = 1024 * 1024;
@@ -50,7 +51,7 @@ export class ExistingFile implements Ends {
     if (!stats?.size) return undefined;
     const file = new ExistingFile(path, isGzip, stats);
     if (isGzip) {
-      for await (const bytes of file.read()) file.#take(bytes);
+      await file.#readThrough();
     } else {
       file.#head = await readRange(path, 0, Math.min(stats.size, HEAD_BYTES));
       file.tail = await readRange(path, Math.max(0, stats.size - TAIL_BYTES), TAIL_BYTES);
@@ -94,6 +95,14 @@ export class ExistingFile implements Ends {
       if (leftBytes <= 0) return;
       yield bytes.subarray(0, leftBytes);
       leftBytes -= bytes.length;
+    }
+  }
+
+  async #readThrough(): Promise<void> {
+    try {
+      for await (const bytes of this.read()) this.#take(bytes);
+    } catch (error) {
+      throw new Error(`it is not whole gzip data (${messageOf(error)})`, { cause: error });
     }
   }
 

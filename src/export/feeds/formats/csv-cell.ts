@@ -12,12 +12,16 @@ export function disarm(text: string): string {
   return FORMULA.test(text) && !NEGATIVE_NUMBER_OR_DASH.test(text) ? `'${text}` : text;
 }
 
+export function quoted(text: string): string {
+  return `"${text.replaceAll('"', '""')}"`;
+}
+
 /** Gives the function that writes a cell, in quotes where it holds one of `delimiters`, a quote or a line break. */
 export function cellWriter(delimiters: readonly string[]): (value: Value) => string {
   const needsQuotes = new RegExp(`["\r\n\ufeff${delimiters.join('')}]`);
   return (value) => {
     if (typeof value === 'number') return String(value);
     const text = disarm(toText(value));
-    return needsQuotes.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+    return needsQuotes.test(text) ? quoted(text) : text;
   };
 }

@@ -1,7 +1,7 @@
 import { parse } from 'csv-parse/sync';
 import type { Row, Value } from '../../../item/item.ts';
 import { type Ends, isBlank, isWhollyInHead } from '../existing-file.ts';
-import { cellWriter, DELIMITERS, disarm } from './csv-cell.ts';
+import { cellWriter, DELIMITERS, disarm, quoted } from './csv-cell.ts';
 
 const SAMPLE_RECORDS = 20;
 
@@ -12,17 +12,23 @@ export const LENIENT_PARSING = {
   skip_empty_lines: true,
 };
 
+interface HeaderCell {
+  readonly text: string;
+  /** Without the spaces that a person typed around it. */
+  readonly name: string;
+}
+
 /** The columns of one CSV file, and its way of writing lines. */
 export class CsvTable {
   readonly delimiter: string;
   readonly lineBreak: string;
   /** The header cells that the file has already. */
-  readonly #oldHeader: readonly string[];
+  readonly #oldHeader: readonly HeaderCell[];
   /** The field of each column. An old column has none until a row brings it. */
   readonly #fields: (string | undefined)[];
   readonly #placed = new Set<string>();
 
-  private constructor(header: readonly string[], delimiter: string, lineBreak: string) {
+  private constructor(header: readonly HeaderCell[], delimiter: string, lineBreak: string) {
     this.delimiter = delimiter;
     this.lineBreak = lineBreak;
     this.#oldHeader = header;
@@ -63,12 +69,12 @@ export class CsvTable {
     for (const row of rows) this.place(Object.keys(row));
   }
 
-  /** The header cells of the added columns. Any delimiter in them is quoted, so that the header tells the real one. */
+  /** The header cells of the added columns. Quotes tell delimiters and outer spaces in a name from the file's own. */
   addedHeader(): string[] {
     const write = cellWriter(DELIMITERS);
     return this.#fields
       .slice(this.oldWidth)
-      .map((field = '') => (field.trim() === '' ? `"${disarm(field)}"` : write(field)));
+      .map((field = '') => (/^$|^\s|\s$/.test(field) ? quoted(disarm(field)) : write(field)));
   }
 
   lines(rows: readonly Row[]): string {
@@ -86,7 +92,10 @@ export class CsvTable {
   #oldColumnOf(field: string): number | undefined {
     // As it reads back: UTF-8 has no form for half of a surrogate pair.
     const written = disarm(Buffer.from(field).toString());
-    const tests = [(cell: string) => cell === written, (cell: string) => cell.trim() === field];
+    const tests = [
+      (cell: HeaderCell) => cell.text === written,
+      (cell: HeaderCell) => cell.name === field && !field.startsWith("'"),
+    ];
     return tests
       .map((test) => this.#oldHeader.findIndex((cell, index) => this.#fields[index] === undefined && test(cell)))
       .find((index) => index !== -1);
@@ -96,7 +105,14 @@ export class CsvTable {
 function sampleOf(ends: Ends, delimiter: string) {
   // Lines that a wrong delimiter cannot read, or that the head cuts short, are left out.
   const options = { ...LENIENT_PARSING, delimiter, to: SAMPLE_RECORDS, skip_records_with_error: true };
-  const [header = [], ...rows] = parse(ends.head, options);
+  const header: HeaderCell[] = [];
+  const [, ...rows] = parse(ends.head, {
+    ...options,
+    cast(text, { records, quoting }) {
+      if (records === 0) header.push({ text, name: quoting ? text : text.trim() });
+      return text;
+    },
+  });
   const isSplitOutsideQuotes = /^\s*[^\r\n]*/.exec(ends.head.replace(/"[^"]*"/g, 'q'))?.[0].includes(delimiter);
   const evenRows = rows.filter((row) => row.length === header.length).length;
   return {

@@ -9,6 +9,8 @@ export interface JsonReply {
 
 /** What a browser adds to a response. */
 export interface Rendered {
+  /** Read it only on the spider's behalf: a page that was handed out is closed afterwards instead of being reused. */
   readonly page: Page;
+  /** In the order of the requests. It goes on growing while the callback works with the page. */
   readonly jsonReplies: readonly JsonReply[];
 }

@@ -1,0 +1,116 @@
+import type { Logger } from '../../log/logger.ts';
+import type { Settings } from '../../settings/schema.ts';
+import { type BrowserCookie, FetchError, type Order, type Reply, type Transport } from '../transport.ts';
+import { JarView } from './cookie-bridge.ts';
+import { FailedPages } from './failed-pages.ts';
+import { LocalStorage } from './local-storage.ts';
+import { asTransportError } from './page-errors.ts';
+import { bestEffort } from './patience.ts';
+import type { Identity } from './profile.ts';
+import { Routes, type RoutesOptions } from './route.ts';
+import type { Tab } from './tab.ts';
+import { type Lease, TabPool } from './tab-pool.ts';
+import { Visit } from './visit.ts';
+
+interface BrowserTransportOptions extends RoutesOptions {
+  readonly settings: Settings;
+  readonly logger: Logger;
+  /** For files that the browser cannot be trusted to deliver whole. Whoever made it closes it. */
+  readonly http: Transport;
+}
+
+/** Renders orders in Chromium. The reply's page stays open until the reply is closed. */
+export class BrowserTransport implements Transport {
+  readonly #settings: Settings;
+  readonly #logger: Logger;
+  readonly #identities = new Map<string, Identity>();
+  readonly #http: Transport;
+  readonly #routes: Routes;
+  readonly #pool: TabPool;
+  readonly #failedPages: FailedPages;
+  #hasWarnedOfRestlessPage = false;
+
+  constructor({ settings, logger, http, ...routesOptions }: BrowserTransportOptions) {
+    this.#settings = settings;
+    this.#logger = logger;
+    this.#http = http;
+    this.#routes = new Routes(routesOptions);
+    this.#pool = new TabPool(settings, logger);
+    this.#failedPages = new FailedPages(settings);
+  }
+
+  async fetch(order: Order & { jar?: string }): Promise<Reply> {
+    if (!/^https?:/.test(order.url)) {
+      throw new FetchError('unsupported-scheme', 'The browser loads only http and https URLs.');
+    }
+    const jarName = order.jar ?? '';
+    const identity = this.#identities.get(jarName) ?? { jar: new JarView(), localStorage: new LocalStorage() };
+    this.#identities.set(jarName, identity);
+    // Now, as the order's cookies grow old while it waits for a page.
+    identity.jar.replace(order.cookies ?? []);
+    // A used tab would only scroll to a fragment, and its old page could take over a request that has a body.
+    const fresh = order.method !== 'GET' || order.url.includes('#');
+    try {
+      const route = await this.#routes.for(order);
+      const plan = { ...identity, route, key: `${jarName} ${route.key}` };
+      return await this.#visit(order, await this.#pool.lease(plan, { fresh }));
+    } catch (error) {
+      throw asTransportError(error);
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#pool.close();
+    await this.#routes.close();
+  }
+
+  async #visit(order: Order, lease: Lease): Promise<Reply> {
+    const visit = new Visit(lease.tab, order, this.#settings);
+    try {
+      const seen = await visit.run();
+      const reply = seen.body === undefined ? await this.#fetchOverHttp(order, lease.tab) : seen;
+      if (visit.wasRestless) this.#warnOfRestlessPage(order.url);
+      let closing: Promise<readonly BrowserCookie[]> | undefined;
+      return {
+        ...reply,
+        close: ({ failed }) => (closing ??= this.#finish(lease, order.url, failed && reply.rendered !== undefined)),
+      };
+    } catch (thrown) {
+      const error = asTransportError(thrown);
+      const files = visit.hasDocument ? await this.#failedPages.keep(lease.tab, order.url) : undefined;
+      if (files) error.message += ` ${files}`;
+      lease.tab.isReusable = false;
+      await lease.release();
+      throw error;
+    }
+  }
+
+  async #fetchOverHttp({ browser: _browser, ...order }: Order, tab: Tab): Promise<Reply> {
+    const cookies = (await bestEffort(tab.profile.context.cookies(order.url))) ?? [];
+    // Header text holds one byte a character.
+    const cookie = Buffer.from(cookies.map(({ name, value }) => `${name}=${value}`).join('; ')).toString('latin1');
+    return this.#http.fetch(cookie ? { ...order, headers: { ...order.headers, cookie } } : order);
+  }
+
+  async #finish({ tab, release }: Lease, url: string, failed: boolean): Promise<readonly BrowserCookie[]> {
+    await bestEffort(tab.profile.localStorage.remember(tab));
+    if (failed) {
+      const files = await this.#failedPages.keep(tab, url);
+      if (files) this.#logger.warning(`${url} failed. ${files}`);
+      tab.isReusable = false;
+    }
+    const changes = await bestEffort(tab.profile.cookies.pull());
+    // Not awaited: until the changes are in the jar, a new order would bring the old values back.
+    void release();
+    return changes ?? [];
+  }
+
+  #warnOfRestlessPage(url: string): void {
+    const level = this.#hasWarnedOfRestlessPage ? 'debug' : 'warning';
+    this.#hasWarnedOfRestlessPage = true;
+    this.#logger[level](
+      `${url} was still busy after BROWSER_SETTLE_TIMEOUT and was taken as it was. ` +
+        'Name what you need in `waitFor`, or `block` what keeps the page busy.',
+    );
+  }
+}

@@ -1,0 +1,75 @@
+import { connect, type LookupFunction } from 'node:net';
+import { unescape as percentDecode } from 'node:querystring';
+import { UsageError } from '../../errors.ts';
+import { isPrivateLiteral, lookupFor, privateAddressError, type Resolver, systemResolver } from '../addresses.ts';
+import { RemoteGuard } from '../http/remote-guard.ts';
+import type { FetchError, Order } from '../transport.ts';
+import { hostnameOf } from '../url-parts.ts';
+import { Tunnel } from './tunnel.ts';
+
+/** A way to the network. */
+export interface Route {
+  readonly key: string;
+  /** The proxy's URL, without credentials. */
+  readonly server?: string;
+  readonly credentials?: { username: string; password: string };
+  /** Set where each request has to be checked by its URL, as no tunnel checks the connections. */
+  readonly refuses?: (url: string) => Promise<boolean>;
+  /** Why the route refused a URL's host, if it did. */
+  readonly refusalOf?: (url: string) => FetchError | undefined;
+}
+
+export interface RoutesOptions {
+  readonly resolve?: Resolver;
+  /** Finds the addresses for orders that may reach only public ones. Default: `resolve`, refusing the others. */
+  readonly lookup?: LookupFunction;
+}
+
+export class Routes {
+  readonly #guard: RemoteGuard;
+  readonly #tunnel: Tunnel;
+  #tunnelUrl: Promise<string> | undefined;
+
+  constructor({ resolve = systemResolver, lookup = lookupFor(resolve, false) }: RoutesOptions) {
+    this.#guard = new RemoteGuard(resolve);
+    this.#tunnel = new Tunnel((host, port) => {
+      if (isPrivateLiteral(host)) throw privateAddressError(host);
+      return connect({ host, port, lookup, autoSelectFamily: true, noDelay: true });
+    });
+  }
+
+  async for(order: Order): Promise<Route> {
+    if (order.proxy) return this.#throughProxy(order.proxy, order);
+    if (order.allowPrivate) return { key: 'direct' };
+    this.#tunnelUrl ??= this.#tunnel.listen();
+    const refusalOf = (url: string) => this.#tunnel.refusalOf(hostnameOf(url));
+    return { key: 'public', server: await this.#tunnelUrl, refusalOf };
+  }
+
+  async close(): Promise<void> {
+    await this.#tunnelUrl?.catch(() => {});
+    this.#tunnel.close();
+  }
+
+  /** The proxy makes the connections, so the most that can be done is to look each host up beforehand. */
+  async #throughProxy(proxy: string, order: Order): Promise<Route> {
+    await this.#guard.check(order);
+    const refuses = (url: string) =>
+      this.#guard.check({ ...order, url }).then(
+        () => false,
+        () => true,
+      );
+    const { protocol, host, username, password } = new URL(proxy);
+    if (username && protocol.startsWith('socks')) {
+      throw new UsageError(
+        `Chromium cannot log in to a SOCKS proxy (${host}). Use an HTTP proxy for browser requests.`,
+      );
+    }
+    return {
+      key: `${order.allowPrivate} ${proxy}`,
+      server: `${protocol}//${host}`,
+      credentials: username ? { username: percentDecode(username), password: percentDecode(password) } : undefined,
+      refuses: order.allowPrivate ? undefined : refuses,
+    };
+  }
+}

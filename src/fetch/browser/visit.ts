@@ -1,0 +1,157 @@
+import type { Settings } from '../../settings/schema.ts';
+import { tooLarge } from '../http/errors.ts';
+import { type Limits, limitsOf } from '../http/limits.ts';
+import { FetchError, type Order, type Reply } from '../transport.ts';
+import { BlockList } from './block-list.ts';
+import { Interceptor } from './interceptor.ts';
+import { crashed, networkError } from './page-errors.ts';
+import { within } from './patience.ts';
+import { scroll } from './scroll.ts';
+import type { Tab } from './tab.ts';
+import { Traffic } from './traffic.ts';
+
+const MAX_SCROLL_LOADS = 1000;
+const JSON_GRACE_MS = 2000;
+/** Chromium shows a page of its own for an error status without a body, and for a declined challenge. */
+const EMPTY_ERROR_PAGE = /HTTP_RESPONSE_CODE_FAILURE|INVALID_AUTH_CREDENTIALS/;
+
+/** One order in one tab, from the navigation to the rendered HTML. */
+export class Visit {
+  /** Whether the page was taken while its requests or timers were still running. */
+  wasRestless = false;
+
+  readonly #tab: Tab;
+  readonly #order: Order;
+  readonly #settings: Settings;
+  readonly #limits: Limits;
+  readonly #interceptor: Interceptor;
+  readonly #traffic: Traffic;
+  readonly #outcome: Promise<Reply>;
+  #answer: (reply: Reply) => void = () => {};
+  #fail: (error: unknown) => void = () => {};
+  #waitingFor = 'the server to answer';
+
+  constructor(tab: Tab, order: Order, settings: Settings) {
+    this.#tab = tab;
+    this.#order = order;
+    this.#settings = settings;
+    this.#limits = limitsOf(order, settings);
+    this.#outcome = new Promise((resolve, reject) => {
+      this.#answer = resolve;
+      this.#fail = reject;
+    });
+
+    const { session, subscribe, mainFrameId } = tab;
+    const common = { maxBytes: this.#limits.maxBytes, fail: this.#fail };
+    const blockList = new BlockList(order.browser?.block ?? settings.BROWSER_BLOCK);
+    tab.unsubscribe();
+    tab.onGone = () => this.#fail(crashed());
+    this.#traffic = new Traffic({ session, subscribe, mainFrameId, ...common });
+    this.#interceptor = new Interceptor({ tab, order, blockList, answer: this.#answer, ...common });
+  }
+
+  /** Whether the tab shows this order's page, rather than nothing or the page before. */
+  get hasDocument(): boolean {
+    return this.#interceptor.document !== undefined;
+  }
+
+  async run(): Promise<Reply> {
+    const { timeoutMs } = this.#limits;
+    this.#render().then(this.#answer, this.#fail);
+    if (!(await within(timeoutMs, this.#outcome))) {
+      const message = `DOWNLOAD_TIMEOUT (${timeoutMs / 1000} s) passed while the browser waited for ${this.#waitingFor}.`;
+      this.#fail(new FetchError('timeout', message, { transient: true }));
+    }
+    const reply = await this.#outcome;
+    this.#interceptor.isHandedOver = reply.rendered !== undefined;
+    // A page that was stopped on its way elsewhere is still being waited on.
+    if (!reply.rendered && this.hasDocument) this.#tab.isReusable = false;
+    return reply;
+  }
+
+  async #render(): Promise<Reply> {
+    const tab = this.#tab;
+    const { url, headers } = this.#order;
+    await Promise.all([
+      this.#interceptor.start(),
+      tab.profile.cookies.push(),
+      tab.configure('Network.setUserAgentOverride', {
+        userAgent: headers['user-agent'] ?? this.#settings.USER_AGENT,
+        acceptLanguage: headers['accept-language']?.replace(/;[^,]*/g, ''),
+      }),
+    ]);
+
+    const navigation = { url, referrer: headers.referer, referrerPolicy: 'unsafeUrl' } as const;
+    const { errorText } = await tab.session.send('Page.navigate', navigation);
+    const { document } = this.#interceptor;
+    if (document && errorText && EMPTY_ERROR_PAGE.test(errorText)) return { url, ...document, body: '' };
+    if (errorText || !document) throw tab.profile.route.refusalOf?.(url) ?? networkError(errorText ?? 'no reply');
+
+    const body = await this.#readPage();
+    const { maxBytes } = this.#limits;
+    if (Buffer.byteLength(body) > maxBytes) throw tooLarge(maxBytes);
+    await within(JSON_GRACE_MS, this.#traffic.jsonKept());
+
+    const rendered = {
+      jsonReplies: this.#traffic.jsonReplies,
+      get page() {
+        tab.isReusable = false;
+        return tab.page;
+      },
+    };
+    // Scripts may have changed the address, and links are relative to the new one.
+    const finalUrl = tab.page.url().startsWith('http') ? tab.page.url() : url;
+    return { url: finalUrl, ...(this.#interceptor.document ?? document), body, rendered };
+  }
+
+  /** A page that reloads itself, or submits a form, is waited for afresh. */
+  async #readPage(): Promise<string> {
+    for (;;) {
+      const { documentId } = this.#traffic;
+      await this.#waitForContent();
+      const html = await this.#tab.call<string>('html');
+      if (documentId === this.#traffic.documentId) return html;
+    }
+  }
+
+  async #waitForContent(): Promise<void> {
+    const status = this.#interceptor.document?.status ?? 200;
+    // An error page will never have what the spider is waiting for, and its status says more than a timeout.
+    const { waitFor, scroll: scrolls = false } = (status < 400 && this.#order.browser) || {};
+    this.#waitingFor = waitFor ? `the selector ${waitFor}` : 'the page to load';
+    await this.#tab.call('ready', waitFor);
+    if (!waitFor || scrolls) await this.#settle();
+    if (!scrolls) return;
+
+    this.#waitingFor = 'the page to stop growing (a number as `scroll` takes part of an endless list)';
+    const loads = await scroll(this.#tab, scrolls === true ? MAX_SCROLL_LOADS : scrolls, () => this.#settle());
+    if (scrolls === true && loads === MAX_SCROLL_LOADS) {
+      const message = `The page was still growing after ${loads} loads. Give \`scroll\` a number to take part of it.`;
+      throw new FetchError('endless-scroll', message);
+    }
+  }
+
+  /** Waits for a moment at which the page has loaded, and has neither a request nor a short timer running. */
+  async #settle(): Promise<void> {
+    const traffic = this.#traffic;
+    const patienceMs = Math.min(this.#settings.BROWSER_SETTLE_TIMEOUT * 1000, this.#limits.timeoutMs / 2);
+    let isOverdue = false;
+
+    const comeToRest = async () => {
+      while (!isOverdue) {
+        await traffic.idle();
+        const { activity } = traffic;
+        await this.#tab.call('rest');
+        if (traffic.isIdle && traffic.activity === activity) break;
+      }
+      return true;
+    };
+    // The page's own failure must end the wait too, or its timer would outlive the visit.
+    const rested = Promise.race([comeToRest(), this.#outcome]);
+    if (await within(patienceMs, rested)) return;
+    isOverdue = true;
+    this.wasRestless = true;
+    traffic.stopAwaiting();
+    await this.#tab.call('stopAwaitingLoad');
+  }
+}

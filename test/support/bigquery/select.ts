@@ -1,0 +1,67 @@
+// Users' queries run on SQLite, over copies of the tables that they name. Nested values can be selected only whole.
+import Database from 'better-sqlite3';
+import { invalidQuery } from './refusals.ts';
+import { findField } from './schema.ts';
+import { completeRow } from './values.ts';
+
+export const TABLE_NAMES = /\b(FROM|JOIN)\s+(`[^`]+`|[\w.-]+)/gi;
+
+export function runSelect(sql, tableNamed) {
+  const database = new Database(':memory:');
+  const copies = [];
+  try {
+    const local = sql.replace(TABLE_NAMES, (_, keyword, name) => {
+      copies.push(copyTable(database, `copy${copies.length}`, tableNamed(name)));
+      return `${keyword} ${copies.at(-1).name}`;
+    });
+    const statement = database.prepare(local).safeIntegers().raw();
+    const values = statement.all();
+    const origins = statement.columns().map(({ name, table, column }, index) => {
+      const copy = copies.find((one) => one.name === table);
+      const field = copy ? findField(copy.fields, column) : computedField(values.map((row) => row[index]));
+      return { copy, field: { ...field, name: /^\w+$/.test(name) ? name : `f${index}_` } };
+    });
+    const read = ({ copy, field }, value) =>
+      copy && isNested(field) && value !== null ? copy.nested[value] : fromCell(field, value);
+    const rows = values.map((row) =>
+      Object.fromEntries(origins.map((origin, index) => [origin.field.name, read(origin, row[index])])),
+    );
+    return { fields: origins.map(({ field }) => field), rows };
+  } catch (error) {
+    throw error instanceof Database.SqliteError ? invalidQuery(`Syntax error: ${error.message}`) : error;
+  } finally {
+    database.close();
+  }
+}
+
+function copyTable(database, name, table) {
+  const { fields } = table.resource.schema;
+  const nested = [];
+  const toCell = (field, value) => {
+    if (value === null) return null;
+    if (isNested(field)) return BigInt(nested.push(value) - 1);
+    return ['INTEGER', 'BOOLEAN', 'TIMESTAMP'].includes(field.type) ? BigInt(value.valueOf()) : value;
+  };
+  database.exec(`CREATE TABLE ${name} (${fields.map((field) => `"${field.name}"`)})`);
+  const insert = database.prepare(`INSERT INTO ${name} VALUES (${fields.map(() => '?')})`);
+  for (const stored of table.rows) {
+    const row = completeRow(fields, stored);
+    insert.run(fields.map((field) => toCell(field, row[field.name])));
+  }
+  return { name, fields, nested };
+}
+
+function isNested({ type, mode }) {
+  return mode === 'REPEATED' || type === 'RECORD' || type === 'JSON';
+}
+
+function fromCell({ type }, value) {
+  if (value === null) return null;
+  if (type === 'TIMESTAMP') return new Date(Number(value));
+  return type === 'BOOLEAN' ? value === 1n : value;
+}
+
+function computedField(values) {
+  const type = { number: 'FLOAT', string: 'STRING' }[typeof values.find((value) => value !== null)];
+  return { type: type ?? 'INTEGER', mode: 'NULLABLE' };
+}

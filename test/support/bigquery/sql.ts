@@ -1,0 +1,148 @@
+// The statements that change tables, by their exact grammar. Anything else is a user's SELECT or a syntax error.
+import { isDeepStrictEqual } from 'node:util';
+import { invalidQuery, Refusal } from './refusals.ts';
+import { findField, typesByPath } from './schema.ts';
+import { runSelect, TABLE_NAMES } from './select.ts';
+import { completeRow } from './values.ts';
+
+const NAME = '`[^`]+`';
+const TARGET = `(?<target>${NAME})`;
+const SOURCE = `(?<source>${NAME})`;
+const KEYS = `(?<keys>\\k<t>\\.${NAME} = \\k<s>\\.${NAME}(?: AND \\k<t>\\.${NAME} = \\k<s>\\.${NAME})*)`;
+
+const STATEMENTS = [
+  [alter, `ALTER TABLE ${TARGET} ALTER COLUMN \`(?<column>\\w+)\` SET DATA TYPE FLOAT64`],
+  [
+    merge,
+    `MERGE ${TARGET} AS (?<t>\\w+) USING ${SOURCE} AS (?<s>\\w+) ON ${KEYS} WHEN MATCHED THEN UPDATE SET (?<sets>.+) ` +
+      'WHEN NOT MATCHED THEN INSERT \\((?<columns>.+)\\) VALUES \\((?<values>.+)\\)',
+  ],
+  [insert, `INSERT INTO ${TARGET} \\((?<columns>.+)\\) SELECT (?<values>.+) FROM ${SOURCE}`],
+  [
+    deleteEarlier,
+    `DELETE FROM ${TARGET} AS (?<t>\\w+) WHERE \\((?<time>\\k<t>\\.${NAME}) IS NULL OR \\k<time> < '(?<before>[\\d :.-]+)'\\) ` +
+      `AND EXISTS \\(SELECT 1 FROM ${SOURCE} AS (?<s>\\w+) WHERE ${KEYS}\\)`,
+  ],
+];
+
+export function locationOfQuery(warehouse, project, configuration) {
+  const name =
+    /^(?:ALTER TABLE|MERGE) (`[^`]+`)/.exec(configuration.query)?.[1] ??
+    [...configuration.query.matchAll(TABLE_NAMES)][0]?.[2];
+  const { projectId, datasetId } = name ? referenceOf(name, project, configuration) : {};
+  return warehouse.datasets.get(`${projectId}:${datasetId}`)?.resource.location;
+}
+
+export function runQuery(warehouse, project, configuration) {
+  const { query, useLegacySql = true } = configuration;
+  if (useLegacySql) throw invalidQuery('Legacy SQL is the default, and this server has none.');
+  const tableNamed = (name) => {
+    warehouse.require('bigquery.tables.getData', `Table ${name}`);
+    return warehouse.table(referenceOf(name, project, configuration));
+  };
+  if (/^\s*SELECT\b/i.test(query)) return runSelect(query, tableNamed);
+
+  // New rows are kept aside until every statement has passed.
+  const drafts = new Map();
+  const script = /^BEGIN TRANSACTION;(.+);\s*COMMIT TRANSACTION;?$/s.exec(query)?.[1].split(';') ?? [query];
+  for (const statement of script) {
+    const [run, parts] = parse(statement.replace(/\s*\n\s*/g, ' ').trim());
+    const target = tableNamed(parts.target);
+    if (run === alter) return alter(warehouse, target, parts);
+    if (warehouse.rules.sandbox)
+      throw new Refusal(403, 'billingNotEnabled', 'DML queries are not allowed in the free tier.');
+    drafts.set(target, run(viewOf(target, drafts.get(target)), viewOf(tableNamed(parts.source)), parts));
+  }
+  for (const [table, rows] of drafts) table.rows = rows;
+}
+
+function parse(statement) {
+  for (const [run, grammar] of STATEMENTS) {
+    const match = new RegExp(`^${grammar}$`).exec(statement);
+    if (match) return [run, match.groups];
+  }
+  throw invalidQuery(`Syntax error: ${statement}`);
+}
+
+function referenceOf(name, project, { defaultDataset }) {
+  const [tableId, datasetId = defaultDataset?.datasetId, projectId = project] = name
+    .replaceAll('`', '')
+    .split('.')
+    .reverse();
+  return { projectId, datasetId, tableId };
+}
+
+function viewOf({ resource, rows: stored }, rows = stored) {
+  const { fields } = resource.schema;
+  return { fields, rows: rows.map((row) => completeRow(fields, row)) };
+}
+
+function fieldsNamed(text, { fields }) {
+  return [...text.matchAll(/`([^`]+)`/g)].map(([, name]) => {
+    const field = findField(fields, name);
+    if (!field) throw invalidQuery(`Unrecognized name: ${name}`);
+    return field;
+  });
+}
+
+/** A function that takes the columns `to` of the target from the columns `from` of a source row. */
+function assignment(target, source, to, from) {
+  const [written, read] = [fieldsNamed(to, target), fieldsNamed(from, source)];
+  const shape = (field) => Object.entries(typesByPath([{ ...field, name: '' }]));
+  if (!isDeepStrictEqual(written.map(shape), read.map(shape)))
+    throw invalidQuery('Value has a type which cannot be assigned');
+  return (row) => Object.fromEntries(written.map((field, index) => [field.name, row[read[index].name]]));
+}
+
+function keyReader(view, keys, side) {
+  const fields = keys.split(' AND ').flatMap((equality) => fieldsNamed(equality.split(' = ')[side], view));
+  if (fields.some(({ type, mode }) => type === 'JSON' || mode === 'REPEATED'))
+    throw invalidQuery('Equality is not defined');
+  const text = (value) => String(value instanceof Date ? +value : value);
+  return (row) => JSON.stringify(fields.map(({ name }) => text(row[name])));
+}
+
+function alter(warehouse, table, { column }) {
+  const { schema, streamingBuffer, clustering } = table.resource;
+  const [field] = fieldsNamed(`\`${column}\``, schema);
+  if (streamingBuffer) throw invalidQuery('Cannot alter a table that has rows in the streaming buffer');
+  if (clustering?.fields.includes(field.name)) throw invalidQuery('Cannot change the type of a clustering column');
+  if (!['INTEGER', 'FLOAT'].includes(field.type)) throw invalidQuery(`${field.type} is not assignable to FLOAT64`);
+  warehouse.update(table, {
+    schema: { fields: schema.fields.map((one) => (one === field ? { ...one, type: 'FLOAT' } : one)) },
+  });
+  table.rows = table.rows.map((row) =>
+    typeof row[field.name] === 'bigint' ? { ...row, [field.name]: Number(row[field.name]) } : row,
+  );
+}
+
+function merge(target, source, { keys, sets, columns, values }) {
+  const sides = (side) =>
+    sets
+      .split(', ')
+      .map((set) => set.split(' = ')[side])
+      .join();
+  const update = assignment(target, source, sides(0), sides(1));
+  const [targetKey, sourceKey] = [keyReader(target, keys, 0), keyReader(source, keys, 1)];
+  const incoming = new Map(source.rows.map((row) => [sourceKey(row), row]));
+  if (incoming.size < source.rows.length)
+    throw invalidQuery('MERGE must match at most one source row for each target row');
+  const known = new Set(target.rows.map(targetKey));
+  const rows = target.rows.map((row) =>
+    incoming.has(targetKey(row)) ? { ...row, ...update(incoming.get(targetKey(row))) } : row,
+  );
+  const fresh = source.rows.filter((row) => !known.has(sourceKey(row)));
+  return insert({ ...target, rows }, { ...source, rows: fresh }, { columns, values });
+}
+
+function insert(target, source, { columns, values }) {
+  return target.rows.concat(source.rows.map(assignment(target, source, columns, values)));
+}
+
+function deleteEarlier(target, source, { time, before, keys }) {
+  const [{ name }] = fieldsNamed(time, target);
+  const targetKey = keyReader(target, keys, 0);
+  const incoming = new Set(source.rows.map(keyReader(source, keys, 1)));
+  const isEarlier = (row) => row[name] === null || row[name] < new Date(`${before}Z`);
+  return target.rows.filter((row) => !(isEarlier(row) && incoming.has(targetKey(row))));
+}

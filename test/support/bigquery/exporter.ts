@@ -1,0 +1,68 @@
+// Drives the BigQuery destination as delivery does.
+import { randomUUID } from 'node:crypto';
+import { createBigQueryDestination } from '../../../src/export/bigquery/bigquery-destination.ts';
+import { loggerFor } from '../../../src/log/logger.ts';
+import { DEFAULT_SETTINGS } from '../../../src/settings/schema.ts';
+import { startBigQuery } from './server.ts';
+
+export const NO_METADATA = { BIGQUERY_ADD_SCRAPED_TIME: false, BIGQUERY_ADD_SCRAPER_NAME: false };
+
+export function newMemo() {
+  let note;
+  return {
+    read: () => note,
+    save(next) {
+      note = structuredClone(next);
+    },
+  };
+}
+
+export function newRun(startedAt = new Date()) {
+  return { id: randomUUID(), startedAt };
+}
+
+/** Tries again, without a pause, as long as the error is transient. */
+export async function persistently(work, triesLeft = 20) {
+  try {
+    return await work();
+  } catch (error) {
+    if (!error.transient || triesLeft === 1) throw error;
+    return persistently(work, triesLeft - 1);
+  }
+}
+
+/** A destination, not yet opened, for the spider `shop` with the table `items`. */
+export async function exporterFor(t, settings, spider = {}) {
+  const log = [];
+  const destination = await createBigQueryDestination({
+    settings: { ...DEFAULT_SETTINGS, ...settings },
+    logger: loggerFor((_, message) => log.push(message)),
+    spider: { name: 'shop', table: 'items', ...spider },
+  });
+  t.after(() => destination.close());
+  const { mode } = destination;
+  const ownRun = newRun();
+
+  function batchOf(rows, { route = {}, run = ownRun, scrapedAt = run.startedAt } = {}) {
+    return { id: randomUUID().replaceAll('-', ''), run, route, mode, chunks: [{ scrapedAt, rows }], memo: newMemo() };
+  }
+
+  function write(rows, options) {
+    const batch = batchOf(rows, options);
+    return persistently(() => destination.write(batch));
+  }
+
+  function finish({ run = ownRun, routes = [{}], memo = newMemo() } = {}) {
+    return persistently(() => destination.finish({ run, mode, routes, memo }));
+  }
+
+  return { destination, log, batchOf, write, finish };
+}
+
+/** A server under `rules`, and an open destination that writes to its table `scraped.items`. */
+export async function openExporter(t, settings = {}, rules = {}) {
+  const bigquery = await startBigQuery(t, { pollsUntilDone: 0, ...rules });
+  const exporter = await exporterFor(t, { ...bigquery.settings(), ...settings });
+  await exporter.destination.open();
+  return { bigquery, ...exporter, column: (name) => bigquery.rows('scraped.items').map((row) => row[name]) };
+}

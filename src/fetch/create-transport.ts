@@ -35,19 +35,22 @@ async function withStore(options: TransportOptions): Promise<Transport> {
   if (!recordings) return caching(store, live(options), settings, logger);
   if (recordings.mode === 'record') return recording(store, live(options));
   const replay = new LazyTransport(async () => replaying(store));
-  return route(replay, replay);
+  return route(replay, replay, settings);
 }
 
 function live(options: TransportOptions): Transport {
+  const http = new LazyTransport(() => loadHttpClient(options));
   const browser = new LazyTransport(async () => {
-    throw new Error('There is no browser transport.');
+    const { BrowserTransport } = await import('./browser/browser-transport.ts');
+    return new BrowserTransport({ ...options, http });
   });
-  return route(new LazyTransport(() => loadHttpClient(options)), browser);
+  return route(http, browser, options.settings);
 }
 
-function route(http: LazyTransport<HttpClient>, browser: Transport): Transport {
+function route(http: LazyTransport<HttpClient>, browser: Transport, settings: Settings): Transport {
   const downloads = new LazyTransport(async () => {
-    throw new Error('There is no download transport.');
+    const { DownloadTransport } = await import('./files/download-transport.ts');
+    return new DownloadTransport(async (order) => (await http.load()).stream(order), settings.FILES_MAXSIZE);
   });
   return {
     fetch(order) {

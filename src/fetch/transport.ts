@@ -31,6 +31,8 @@ export interface Order {
   readonly browser?: BrowserOptions;
   /** The jar's cookies, for a browser order. */
   readonly cookies?: readonly BrowserCookie[];
+  /** Names the set that `cookies` comes from. Orders with different names must not share a browser's cookies. */
+  readonly jar?: string;
   readonly save?: SaveOptions;
   /** In place of `DOWNLOAD_TIMEOUT`. */
   readonly timeoutSecs?: number;

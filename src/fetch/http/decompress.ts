@@ -8,6 +8,8 @@ import { tooLarge } from './errors.ts';
 type Decoder = (bytes: Uint8Array, limit: { maxOutputLength: number }) => Uint8Array;
 
 const MAX_LAYERS = 5;
+/** The limit for HTTP (RFC 9659). */
+const MAX_ZSTD_WINDOW_BYTES = 8 * 1024 * 1024;
 const DECODERS = new Map<string, Decoder>([
   ['gzip', gunzipSync],
   ['x-gzip', gunzipSync],
@@ -48,6 +50,9 @@ function decompressZstandard(bytes: Uint8Array, { maxOutputLength }: { maxOutput
   const stream = new Decompress((block) => {
     size += block.length;
     if (size > maxOutputLength) throw tooLarge(maxOutputLength);
+    // fzstd moves its whole window after each block, so a few bytes could cost gigabytes. Only its state tells the size.
+    const { s: frame } = stream as unknown as { s?: { w?: Uint8Array } };
+    if ((frame?.w?.length ?? 0) > MAX_ZSTD_WINDOW_BYTES) throw new Error('its window is over 8 MiB');
     blocks.push(block);
   });
   stream.push(bytes, true);

@@ -67,8 +67,13 @@ export class Cookies {
     return [...others.flatMap(([, jar]) => jar.forBrowser()), ...own];
   }
 
+  /** Differs whenever `forBrowser` draws on other jars. */
+  nameFor(request: RequestData): string {
+    return prefixOf(request) + (wasDowngraded(request) ? 'downgraded' : portOf(request));
+  }
+
   keep(request: RequestData, { setCookies, browserCookies }: NewCookies): void {
-    if (setCookies && !request.browser) this.#receive(request, setCookies);
+    if (setCookies && (!request.browser || request.save)) this.#receive(request, setCookies);
     for (const cookie of browserCookies ?? []) {
       const siteKey = siteKeyOf(request, cookie.domain.replace(/^\.|[[\]]/g, ''));
       this.#change(siteKey === siteKeyOf(request) ? keyOf(request) : siteKey, (jar) => jar.receiveFromBrowser(cookie));
@@ -99,6 +104,15 @@ export class Cookies {
   }
 }
 
+/** A browser writes its own `Cookie` header, so the spider's has to reach it as cookies. */
+export function withOwnCookies(cookies: readonly BrowserCookie[], url: string, header: string): BrowserCookie[] {
+  const jar = new SiteJar();
+  for (const pair of header.split(';')) jar.receive(`${pair}; Path=/`, url);
+  const own = jar.forBrowser();
+  const isReplaced = ({ name, domain }: BrowserCookie) => own.some((it) => it.name === name && it.domain === domain);
+  return [...cookies.filter((cookie) => !isReplaced(cookie)), ...own];
+}
+
 /** `meta.cookiejar` names a separate session, as in Scrapy. */
 function prefixOf(request: RequestData): string {
   return `${KEY_START}${JSON.stringify(request.meta?.cookiejar ?? null)} `;
@@ -109,7 +123,11 @@ function siteKeyOf(request: RequestData, hostname = hostnameOf(request.url)): st
 }
 
 function keyOf(request: RequestData): string {
-  return siteKeyOf(request) + (/:(\d+)$/.exec(hostOf(request.url))?.[1] ?? '');
+  return siteKeyOf(request) + portOf(request);
+}
+
+function portOf({ url }: RequestData): string {
+  return /:(\d+)$/.exec(hostOf(url))?.[1] ?? '';
 }
 
 function wasDowngraded({ url, redirects }: RequestData): boolean {

@@ -2,7 +2,7 @@ import type { Settings } from '../../settings/schema.ts';
 import type { RequestData } from '../../spider/request-data.ts';
 import type { Store } from '../../store.ts';
 import { FetchError, type Order } from '../transport.ts';
-import { Cookies, type NewCookies } from './cookies.ts';
+import { Cookies, type NewCookies, withOwnCookies } from './cookies.ts';
 import { HeaderPolicy } from './headers.ts';
 import { metaOf } from './meta.ts';
 import { Proxies } from './proxies.ts';
@@ -27,7 +27,8 @@ export class OrderMaker {
     const headers = this.headers.headersFor(request);
     const jar = this.#jarFor(request);
     jar?.seed(request);
-    const cookie = browser ? undefined : jar?.headerFor(request, headers.cookie);
+    const isRendered = browser && !save;
+    const cookie = isRendered ? undefined : jar?.headerFor(request, headers.cookie);
     if (cookie) headers.cookie = cookie;
     return {
       url,
@@ -37,7 +38,8 @@ export class OrderMaker {
       proxy: this.#proxies.proxyFor(request),
       allowPrivate,
       browser,
-      cookies: browser && jar?.forBrowser(request),
+      cookies: isRendered ? browserCookiesFor(request, jar, headers.cookie) : undefined,
+      jar: isRendered ? jar?.nameFor(request) : undefined,
       save,
       timeoutSecs: limitIn(request, 'downloadTimeout') || undefined,
       maxBytes: limitIn(request, 'downloadMaxsize'),
@@ -54,6 +56,11 @@ export class OrderMaker {
   #jarFor(request: RequestData): Cookies | undefined {
     return metaOf(request, 'dontMergeCookies') ? undefined : this.#cookies;
   }
+}
+
+function browserCookiesFor(request: RequestData, jar: Cookies | undefined, own: string | undefined): Order['cookies'] {
+  const cookies = jar?.forBrowser(request);
+  return own ? withOwnCookies(cookies ?? [], request.url, own) : cookies;
 }
 
 function limitIn(request: RequestData, name: 'downloadTimeout' | 'downloadMaxsize'): number | undefined {

@@ -1,0 +1,133 @@
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { pathToFileURL } from 'node:url';
+import { gzipSync } from 'node:zlib';
+import { ResponseStore } from '../../src/fetch/cache/response-store.ts';
+import { order, textOf, transportFor } from '../support/fetching.ts';
+import { scratchFolder } from '../support/project.ts';
+import { serve } from '../support/site.ts';
+
+const mask = (text) => text.replace(/hunter\d/g, '***');
+const URL = 'https://shop.test/a';
+const replayer = (t, dir) => transportFor(t, {}, { mask, recordings: { dir, mode: 'replay' } });
+const recorder = (t, dir) => transportFor(t, {}, { mask, recordings: { dir, mode: 'record' } });
+const cacher = (t, cacheDir, settings) => transportFor(t, { HTTPCACHE_ENABLED: true, ...settings }, { mask, cacheDir });
+
+test('replays what it recorded, by method, URL and body', async (t) => {
+  const dir = scratchFolder(t);
+  const bytes = Buffer.from([0xff, 0xe9, 0]);
+  const site = await serve(t, ({ body }) => body || { headers: { 'content-encoding': 'gzip' }, body: gzipSync(bytes) });
+  const orders = [order(site.url()), ...['1', '2'].map((body) => order(site.url(), { method: 'POST', body }))];
+  for (const asked of orders) await recorder(t, dir).fetch(asked);
+  const replies = await Promise.all(orders.map((asked) => replayer(t, dir).fetch(asked)));
+  assert.deepEqual(
+    replies.map(({ body }) => body),
+    [bytes, Buffer.from('1'), Buffer.from('2')],
+  );
+  const missing = { reason: 'not-recorded', transient: false, message: /POST http/ };
+  await assert.rejects(replayer(t, dir).fetch({ ...orders[1], body: '3' }), missing);
+  assert.equal(site.requests.length, 3);
+});
+
+test('a recording holds no secret, and replays with another value of one', async (t) => {
+  const dir = scratchFolder(t);
+  const site = await serve(t, ({ url }) => ({ headers: { 'set-cookie': 'id=private', link: url }, body: `é ${url}` }));
+  const asked = (key) =>
+    order(site.url(`/${key}?key=${key}`).replace('//', '//me:private@'), {
+      method: 'POST',
+      headers: { 'x-key': 'private' },
+      body: `private ${key}`,
+    });
+  await recorder(t, dir).fetch(asked('hunter2'));
+  const everything = readdirSync(dir).map((name) => name + readFileSync(join(dir, name)));
+  assert.equal(everything.length, 2);
+  assert.doesNotMatch(everything.join(), /hunter|private/);
+  assert.equal(textOf(await replayer(t, dir).fetch(asked('hunter3'))), 'é /***?key=***');
+});
+
+test('reads a recording that was written by hand, however it was saved', async (t) => {
+  const json = JSON.stringify({ url: 'https://SHOP.test/é', headers: { 'X-A': 1 }, bodyFile: 'page.html' }, null, 1);
+  for (const saved of [json, `\uFEFF${json.replaceAll('\n', '\r\n')}`, Buffer.from(`\uFEFF${json}`, 'utf16le')]) {
+    const dir = scratchFolder(t);
+    writeFileSync(join(dir, 'page.response.json'), saved);
+    writeFileSync(join(dir, 'page.html'), 'by hand');
+    const reply = await replayer(t, dir).fetch(order('https://shop.test/%C3%A9#top'));
+    assert.deepEqual([reply.status, reply.headers, textOf(reply)], [200, { 'x-a': '1' }, 'by hand']);
+  }
+});
+
+test('names the fault in a recording', async (t) => {
+  const faults = [
+    ['{', /a\.response\.json/],
+    ['{}', /"url"/],
+    [{ bodyfile: 'a' }, /Did you mean bodyFile/],
+    [{ status: '200' }, /"status" must be/],
+    [{ bodyFile: '../a' }, /same folder/],
+    [{ bodyFile: 'gone.html' }, /gone\.html/],
+  ];
+  for (const [content, message] of faults) {
+    const dir = scratchFolder(t);
+    writeFileSync(
+      join(dir, 'a.response.json'),
+      typeof content === 'string' ? content : JSON.stringify({ url: URL, ...content }),
+    );
+    await assert.rejects(replayer(t, dir).fetch(order(URL)), { reason: 'bad-recording', message });
+  }
+});
+
+test('replays a rendered page with its JSON replies', async (t) => {
+  const dir = scratchFolder(t);
+  const jsonReplies = [{ url: URL, status: 200, data: [1] }];
+  const rendered = order(URL, { browser: {} });
+  await new ResponseStore(dir, mask).put(rendered, {
+    url: `${URL}b`,
+    status: 200,
+    headers: {},
+    body: 'é',
+    rendered: { jsonReplies },
+  });
+  const reply = await replayer(t, dir).fetch(rendered);
+  assert.deepEqual([reply.url, reply.body, reply.rendered.jsonReplies], [`${URL}b`, 'é', jsonReplies]);
+  assert.throws(() => reply.rendered.page, /no live page/);
+  await assert.rejects(replayer(t, dir).fetch(order(URL)), { reason: 'not-recorded' });
+});
+
+test('replays a download into its store, and reads local files as usual', async (t) => {
+  const dir = scratchFolder(t);
+  const site = await serve(t, () => Buffer.from('granule'));
+  const download = () => order(site.url(), { save: { store: scratchFolder(t), name: 'a.bin' } });
+  await recorder(t, dir).fetch(download());
+  const { path } = await replayer(t, dir).fetch(download());
+  assert.deepEqual([readFileSync(path, 'utf8'), site.requests.length], ['granule', 1]);
+  assert.equal((await replayer(t, dir).fetch(order(pathToFileURL(path).href))).status, 200);
+});
+
+test('the cache answers again, but not with errors or masked pages', async (t) => {
+  const dir = scratchFolder(t);
+  const site = await serve(t, { '/ok': 'ok', '/busy': 503, '/denied': 403, '/echo': 'hunter2' });
+  const paths = ['/ok', '/gone', '/busy', '/denied', '/echo'];
+  for (const path of [...paths, ...paths]) await cacher(t, dir).fetch(order(site.url(path)));
+  assert.deepEqual(paths.map(site.hits), [1, 1, 2, 2, 2]);
+});
+
+test('the cache expires, refreshes, and outlives a damaged file', async (t) => {
+  const dir = scratchFolder(t);
+  const site = await serve(t, () => String(site.requests.length));
+  const read = async (more) =>
+    textOf(await cacher(t, dir, { HTTPCACHE_EXPIRATION_SECS: 600 }).fetch(order(site.url(), more)));
+  const seen = [
+    await read(),
+    await read({ cache: 'bypass' }),
+    await read(),
+    await read({ cache: 'refresh' }),
+    await read(),
+  ];
+  assert.deepEqual(seen, ['1', '2', '1', '3', '3']);
+  for (const name of readdirSync(dir)) writeFileSync(join(dir, name), '');
+  assert.equal(await read(), '4');
+  const later = Date.now() + 601_000;
+  t.mock.method(Date, 'now', () => later);
+  assert.equal(await read(), '5');
+});

@@ -1,0 +1,236 @@
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+import fc from 'fast-check';
+import { hostnameOf, originOf, pathOf } from '../../src/fetch/url-parts.ts';
+import { gateFor, scriptedTransport } from '../support/fetching.ts';
+
+const SHOP = 'https://shop.example.com/';
+const OTHER = 'https://other.test/';
+
+function orderOf(gate, request, receipt = {}) {
+  const asked = typeof request === 'string' ? { url: request } : request;
+  const { order } = gate.admit(asked);
+  gate.settle(asked, receipt && { status: 200, latencyMs: 1, bytes: 0, ...receipt });
+  return order;
+}
+
+const hop = (gate, request, location, status = 302) => gate.redirect(request, { status, location });
+
+test('the parts cut from a URL are those that a parser finds', () => {
+  const url = fc.webUrl({
+    withFragments: true,
+    withQueryParameters: true,
+    authoritySettings: { withIPv4: true, withIPv6: true, withPort: true, withUserInfo: true },
+  });
+  const agrees = (text) => {
+    fc.pre(URL.canParse(text));
+    const { href, origin, hostname, pathname, search } = new URL(text);
+    assert.deepEqual([originOf(href), hostnameOf(href)], [origin, hostname.replace(/[[\]]/g, '')]);
+    assert.equal(pathOf(href).replace(/^([^?]*)\?$/, '$1'), pathname + search);
+  };
+  fc.assert(fc.property(url, agrees), { seed: 1 });
+});
+
+describe('headers', () => {
+  test("the spider's win over settings, and null removes a default", (t) => {
+    const gate = gateFor(t, { USER_AGENT: 'bot', DEFAULT_REQUEST_HEADERS: { Accept: null, 'X-A': '1', 'X-B': '1' } });
+    const { headers } = orderOf(gate, { url: SHOP, headers: { 'x-b': '2', 'content-length': '9' } });
+    const builtIn = { 'accept-language': 'en', 'accept-encoding': 'gzip, deflate, br' };
+    assert.deepEqual(headers, { ...builtIn, 'user-agent': 'bot', 'x-a': '1', 'x-b': '2' });
+  });
+
+  test('a line break is refused, and takes no slot', (t) => {
+    const gate = gateFor(t, { CONCURRENT_REQUESTS_PER_DOMAIN: 1 });
+    for (const bad of [{ headers: { a: '1\r\nb: 2' } }, { headers: { 'a\nb': '1' } }, { cookies: { a: '1; b=2' } }]) {
+      assert.equal(gate.admit({ url: SHOP, ...bad }).problem.reason, 'invalid-request');
+    }
+    assert.equal(gate.waitMs('shop.example.com'), 0);
+    assert.throws(() => gateFor(t, { USER_AGENT: 'a\nb' }), { name: 'UsageError' });
+  });
+
+  test('Referer gives away no more than a browser would', (t) => {
+    const refererAt = (url, referer = 'https://me:pw@shop.example.com/a?q=1#top') =>
+      orderOf(gateFor(t), { url, referer, depth: 1 }).headers.referer;
+    assert.deepEqual([refererAt(SHOP), refererAt(OTHER)], [`${SHOP}a?q=1`, SHOP]);
+    assert.deepEqual([refererAt('http://shop.example.com/'), refererAt(SHOP, 'file:///a')], [undefined, undefined]);
+  });
+
+  test('credentials in settings go to start origins only', (t) => {
+    const gate = gateFor(t, { DEFAULT_REQUEST_HEADERS: { 'X-Api-Key': 'k' } }, { offline: true });
+    const keyAt = (url, depth) => orderOf(gate, { url, depth }).headers['x-api-key'];
+    const keys = [keyAt(SHOP, 0), keyAt(`${SHOP}a`, 1), keyAt(OTHER, 1), keyAt('http://shop.example.com/', 1)];
+    assert.deepEqual(keys, ['k', 'k', undefined, undefined]);
+  });
+
+  test('setHeader is for one origin, and survives a restart', (t) => {
+    const store = new Map();
+    gateFor(t, {}, { store }).setHeader(SHOP, 'Authorization', 'Bearer t');
+    const sent = [SHOP, OTHER].map((url) => orderOf(gateFor(t, {}, { store }), url).headers.authorization);
+    assert.deepEqual(sent, ['Bearer t', undefined]);
+  });
+});
+
+describe('redirects', () => {
+  const post = { url: SHOP, method: 'POST', body: 'q=1', headers: { 'content-type': 'text/plain' } };
+
+  test('change the method as browsers do', (t) => {
+    const cases = [
+      [301, 'POST', undefined],
+      [302, 'PUT', 'PUT'],
+      [303, 'PUT', undefined],
+      [303, 'HEAD', 'HEAD'],
+      [307, 'POST', 'POST'],
+      [308, 'POST', 'POST'],
+    ];
+    for (const [status, method, expected] of cases) {
+      const next = hop(gateFor(t), { ...post, method }, '/b', status);
+      assert.deepEqual(
+        [next.method, next.body, next.headers],
+        expected ? [expected, 'q=1', post.headers] : [undefined, undefined, {}],
+      );
+    }
+  });
+
+  test('keep the rest of the request', (t) => {
+    const rest = { callback: 'page', save: { store: 's', name: 'n' }, meta: { a: 1 }, depth: 2 };
+    const next = hop(gateFor(t), { url: SHOP, ...rest }, OTHER);
+    assert.deepEqual(JSON.parse(JSON.stringify(next)), { url: OTHER, redirects: [SHOP], ...rest });
+  });
+
+  test('carry nothing of ours to another origin or down to http', (t) => {
+    const gate = gateFor(t, { DEFAULT_REQUEST_HEADERS: { 'x-team': 'mine' } }, { offline: true });
+    const first = { url: 'https://me:mine@shop.example.com/', headers: { 'x-own': 'mine' }, cookies: { a: 'mine' } };
+    orderOf(gate, first);
+    const countAt = (location) => JSON.stringify(orderOf(gate, hop(gate, first, location))).split('mine').length - 1;
+    const targets = [
+      `${SHOP}b`,
+      OTHER,
+      'https://shop.example.com:8443/',
+      'http://shop.example.com/',
+      '//a.shop.example.com',
+    ];
+    assert.deepEqual(targets.map(countAt), [4, 0, 0, 0, 0]);
+  });
+
+  test('do not send a secret body elsewhere', (t) => {
+    const gate = gateFor(t, {}, { mask: (text) => text.replace('hunter2', '***') });
+    for (const [body, location] of [
+      ['password=x', OTHER],
+      ['x=hunter2', OTHER],
+      ['q=1', 'http://shop.example.com/'],
+    ]) {
+      assert.throws(() => hop(gate, { ...post, body }, location, 307), { reason: 'unsafe-redirect' });
+    }
+    assert.equal(hop(gate, post, OTHER, 307).body, 'q=1');
+  });
+
+  test("keep a Location's bytes, and name one that is no URL", (t) => {
+    assert.equal(hop(gateFor(t), { url: SHOP }, '/caf\xc3\xa9?\xe9').url, `${SHOP}caf%C3%A9?%E9`);
+    assert.throws(() => hop(gateFor(t), { url: SHOP }, 'http://['), { reason: 'bad-redirect' });
+  });
+
+  test('end at a loop or at REDIRECT_MAX_TIMES', async (t) => {
+    for (const [next, reason, hops] of [
+      [() => '/', 'redirect-loop', 4],
+      [(url) => `${url}x`, 'too-many-redirects', 6],
+    ]) {
+      const transport = scriptedTransport(({ url }) => ({ status: 302, headers: { location: next(url) } }));
+      await assert.rejects(gateFor(t, { REDIRECT_MAX_TIMES: 5 }, { transport }).fetch({ url: SHOP }), { reason });
+      assert.equal(transport.orders.length, hops);
+    }
+  });
+});
+
+describe('cookies', () => {
+  const cookieAt = (gate, request) => orderOf(gate, request).headers.cookie;
+
+  test('follow domain, path and deletion, and survive a restart', (t) => {
+    const store = new Map();
+    const setCookies = [
+      'a=1',
+      'b=2; Domain=example.com',
+      'c=3; Path=/c',
+      'd=4; Domain=com',
+      'e=5',
+      'f=6; Domain=other.test',
+    ];
+    orderOf(gateFor(t, {}, { store }), SHOP, { setCookies });
+    orderOf(gateFor(t, {}, { store }), SHOP, { setCookies: ['e=; Max-Age=0'] });
+    const sent = [SHOP, `${SHOP}c`, 'https://www.example.com/', OTHER].map((url) =>
+      cookieAt(gateFor(t, {}, { store }), url),
+    );
+    assert.deepEqual(sent, ['a=1; b=2', 'c=3; a=1; b=2', 'b=2', undefined]);
+  });
+
+  test("join the spider's own, which win", (t) => {
+    const gate = gateFor(t);
+    orderOf(gate, SHOP, { setCookies: ['a=1', 'b=1'] });
+    assert.equal(cookieAt(gate, { url: SHOP, headers: { cookie: 'a=2' }, cookies: { c: '3' } }), 'a=2; b=1; c=3');
+  });
+
+  test('stay apart by meta.cookiejar, and can be turned off', (t) => {
+    const [gate, off] = [gateFor(t), gateFor(t, { COOKIES_ENABLED: false })];
+    orderOf(gate, { url: SHOP, meta: { cookiejar: 1 } }, { setCookies: ['a=1'] });
+    orderOf(off, SHOP, { setCookies: ['a=1'] });
+    const metas = [{ cookiejar: 1 }, { cookiejar: 2 }, {}, { cookiejar: 1, dontMergeCookies: true }];
+    assert.deepEqual(
+      metas.map((meta) => cookieAt(gate, { url: SHOP, meta })),
+      ['a=1', undefined, undefined, undefined],
+    );
+    assert.equal(cookieAt(off, SHOP), undefined);
+  });
+
+  test('pass to and from a browser', (t) => {
+    const gate = gateFor(t);
+    orderOf(gate, SHOP, { setCookies: ['a=1; HttpOnly'] });
+    const rendered = { url: SHOP, browser: {} };
+    const [cookie] = orderOf(gate, rendered).cookies;
+    const flags = { httpOnly: true, secure: false, sameSite: 'Lax' };
+    assert.deepEqual(cookie, { name: 'a', value: '1', domain: 'shop.example.com', path: '/', expires: -1, ...flags });
+    const browserCookies = [
+      { ...cookie, expires: 0 },
+      { ...cookie, name: 'b', domain: '.example.com' },
+    ];
+    orderOf(gate, rendered, { browserCookies });
+    assert.equal(cookieAt(gate, SHOP), 'b=1');
+    const own = orderOf(gate, { ...rendered, headers: { cookie: 'c=1; d=2' } }).cookies;
+    assert.deepEqual(
+      own.map(({ name }) => name),
+      ['b', 'c', 'd'],
+    );
+  });
+
+  test('are limited by site, and outlast many other sites', (t) => {
+    const gate = gateFor(t);
+    orderOf(gate, SHOP, { setCookies: Array.from({ length: 500 }, (_, index) => `c${index}=1`) });
+    for (let index = 0; index < 1100; index++) orderOf(gate, `http://site${index}.com/`, { setCookies: ['a=1'] });
+    assert.equal(cookieAt(gate, SHOP).split(';').length, 180);
+  });
+});
+
+describe('proxies', () => {
+  test('take turns, and one that gave no answer rests', (t) => {
+    const gate = gateFor(t, { PROXY_URLS: ['a:1', 'http://b:1'] });
+    const used = [{}, {}, null, {}, {}].map((receipt) => new URL(orderOf(gate, SHOP, receipt).proxy).hostname);
+    assert.deepEqual(used, ['a', 'b', 'a', 'b', 'b']);
+  });
+
+  test('meta.proxy names another, or none', (t) => {
+    const gate = gateFor(t, { PROXY_URLS: ['a:1'] });
+    const used = ['http://c:1', null].map((proxy) => orderOf(gate, { url: SHOP, meta: { proxy } }).proxy);
+    assert.deepEqual(used, ['http://c:1/', undefined]);
+  });
+
+  test('a wrong one is refused without its password', (t) => {
+    assert.throws(() => gateFor(t, { PROXY_URLS: ['ftp://me:hunter2@a'] }), { message: /^Entry 1 (?!.*hunter2)/ });
+  });
+});
+
+test('meta overrides the limits, in either spelling', (t) => {
+  const { timeoutSecs, maxBytes } = orderOf(gateFor(t), {
+    url: SHOP,
+    meta: { download_timeout: 2, downloadMaxsize: 0 },
+  });
+  assert.deepEqual([timeoutSecs, maxBytes], [2, 0]);
+  assert.match(gateFor(t).admit({ url: SHOP, meta: { downloadTimeout: 'long' } }).problem.message, /downloadTimeout/);
+});

@@ -1,0 +1,63 @@
+import { createGate } from '../../src/fetch/create-gate.ts';
+import { createTransport } from '../../src/fetch/create-transport.ts';
+import { loggerFor, SILENT } from '../../src/log/logger.ts';
+import { DEFAULT_SETTINGS } from '../../src/settings/schema.ts';
+
+export function order(url, more = {}) {
+  return { url, method: 'GET', headers: {}, allowPrivate: true, ...more };
+}
+
+export function textOf(reply) {
+  return Buffer.from(reply.body).toString();
+}
+
+/** A resolver that knows only these names. */
+export function resolverOf(addresses) {
+  return async (hostname) => {
+    const known = addresses[hostname];
+    if (!known) throw Object.assign(new Error(`getaddrinfo ENOTFOUND ${hostname}`), { code: 'ENOTFOUND' });
+    return [known].flat().map((address) => ({ address, family: address.includes(':') ? 6 : 4 }));
+  };
+}
+
+/** A real transport, closed when the test ends. It looks up no name that the test does not give it. */
+export function transportFor(t, settings = {}, options = {}) {
+  const transport = createTransport({
+    settings: { ...DEFAULT_SETTINGS, ...settings },
+    logger: SILENT,
+    mask: (text) => text,
+    cacheDir: '',
+    resolve: resolverOf({}),
+    ...options,
+  });
+  t.after(() => transport.close());
+  return transport;
+}
+
+/** A gate that ignores robots.txt unless told otherwise, with its `log` and the hosts that it has `woken`. */
+export function gateFor(t, settings = {}, options = {}) {
+  const log = [];
+  const woken = [];
+  const gate = createGate({
+    settings: { ...DEFAULT_SETTINGS, ROBOTSTXT_OBEY: false, ...settings },
+    logger: loggerFor((level, message) => log.push(`${level} ${message}`)),
+    transport: options.transport ?? transportFor(t, settings),
+    store: new Map(),
+    resolve: resolverOf({}),
+    ...options,
+  });
+  gate.onWake = (host) => woken.push(host);
+  t.after(() => gate.close());
+  return Object.assign(gate, { log, woken });
+}
+
+/** A transport that opens no socket. `answer(order)` gives a body or parts of a reply. */
+export function scriptedTransport(answer = () => '') {
+  const orders = [];
+  async function fetch(asked) {
+    orders.push(asked);
+    const reply = await answer(asked);
+    return { url: asked.url, status: 200, headers: {}, ...(typeof reply === 'string' ? { body: reply } : reply) };
+  }
+  return { orders, fetch, close: async () => {} };
+}

@@ -1,0 +1,26 @@
+import type { QueryResult } from '../destination.ts';
+import type { Column } from '../schema/column.ts';
+
+const FIXED_SIZE_BYTES = 24;
+
+/**
+ * The leading columns that are sure to fit in an index entry. An index on those alone still finds a key quickly, while
+ * one that can overflow would refuse rows.
+ */
+export function indexPrefix(columns: readonly Column[], maxEntryBytes: number, bytesPerCharacter: number): Column[] {
+  let entryBytes = 0;
+  return columns.filter((column) => {
+    const isSized = column.kind === 'text' || column.kind === 'bytes' || column.kind === 'json';
+    const sizedBytes = column.maxBytes ?? (column.maxLength ?? Number.POSITIVE_INFINITY) * bytesPerCharacter;
+    entryBytes += isSized ? sizedBytes : FIXED_SIZE_BYTES;
+    return entryBytes <= maxEntryBytes;
+  });
+}
+
+/** Whether an index starts with these columns. `listed` has a row for each index and column, in the index's order. */
+export function hasIndexOn(listed: QueryResult['rows'], columns: readonly Column[]): boolean {
+  return listed.some(([index]) => {
+    const names = listed.filter(([other]) => other === index).map(([, name]) => name);
+    return columns.every(({ name }, position) => names[position] === name);
+  });
+}

@@ -1,0 +1,64 @@
+import type { Value } from '../../../item/item.ts';
+import type { Capabilities, Column, Kind } from '../../schema/column.ts';
+
+/** The most bytes of a VARCHAR2 and of a RAW, in a column or bound to a statement. */
+export const MAX_VARCHAR_BYTES = 4000;
+export const MAX_RAW_BYTES = 2000;
+
+/** Ends the `nativeType` of a virtual column, or of an identity that takes no values. */
+export const GENERATED = ' GENERATED';
+
+const TYPES: Partial<Record<Kind, string>> = {
+  boolean: 'NUMBER(1)',
+  integer: 'NUMBER(19)',
+  float: 'BINARY_DOUBLE',
+  bytes: 'BLOB',
+  timestamp: 'TIMESTAMP(6) WITH TIME ZONE',
+  date: 'DATE',
+};
+
+export function quote(name: string): string {
+  if (/["\0]/.test(name)) throw new Error(`Oracle allows no double quote in a name, as in ${name}`);
+  return `"${name}"`;
+}
+
+/** Text is a CLOB because a VARCHAR2 column can never be turned into one when a long value comes. */
+export function typeOf({ name, kind }: Column, isKey: boolean): string {
+  if (isKey && kind === 'text') return `VARCHAR2(${MAX_VARCHAR_BYTES} BYTE)`;
+  if (isKey && kind === 'bytes') return `RAW(${MAX_RAW_BYTES})`;
+  if (kind === 'json') return `CLOB ${jsonCheck(name)}`;
+  return TYPES[kind] ?? 'CLOB';
+}
+
+/** This check is also what tells a JSON column from text in the catalog. */
+export function jsonCheck(name: string): string {
+  return `CHECK (${quote(name)} IS JSON)`;
+}
+
+function holds({ kind, nativeType = '', maxLength }: Column, cell: Value): boolean {
+  // Types such as XMLTYPE and INTERVAL have no text form that is safe to assume.
+  if (nativeType.endsWith(GENERATED) || kind === 'other') return false;
+  if (kind === 'float' && nativeType === 'NUMBER') return fitsNumber(Math.abs(Number(cell)));
+  if (typeof cell !== 'string' && !(cell instanceof Uint8Array)) return true;
+  // Oracle would store an empty value as NULL.
+  if (cell.length === 0 || cell.length > (maxLength ?? Number.POSITIVE_INFINITY)) return false;
+  // Before release 21, IS JSON takes only objects and arrays.
+  return kind !== 'json' || /^[[{]/.test(String(cell));
+}
+
+function fitsNumber(magnitude: number): boolean {
+  return magnitude === 0 || (magnitude >= 1e-130 && magnitude < 1e126);
+}
+
+export const CAPABILITIES: Capabilities = {
+  maxDepth: 0,
+  maxColumns: 1000,
+  maxNameBytes: 128,
+  // ROWID is the one word that quotes do not make a column name.
+  legalName: (name) => name.replace(/["\p{Cc}\p{Cs}]/gu, '_').replace(/^ROWID$/, 'ROWID_'),
+  keepsFields: false,
+  holdsNaN: true,
+  holdsInfinity: true,
+  holdsNul: true,
+  holds,
+};

@@ -1,0 +1,13 @@
+import type { QueryResult } from '../destination.ts';
+
+/** The rows of a catalog query, as objects by column name. */
+export function recordsOf<Entry>({ columns, rows }: QueryResult): Entry[] {
+  return rows.map((row) => Object.fromEntries(columns.map((name, index) => [name, row[index]])) as Entry);
+}
+
+/** A number that a driver gives as text. A whole one that a float would round becomes a bigint. */
+export function exactNumber(text: unknown): number | bigint | null {
+  if (typeof text !== 'string') return null;
+  const number = Number(text);
+  return Number.isSafeInteger(number) || !/^-?\d+$/.test(text) ? number : BigInt(text);
+}

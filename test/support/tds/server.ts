@@ -44,6 +44,13 @@ export async function startTdsServer({ user = 'crawler', password = 'S3cret!pw',
   });
 }
 
+/** A server that stops when the test ends. */
+export async function tdsServer(t, options) {
+  const server = await startTdsServer(options);
+  t.after(() => server.stop());
+  return server;
+}
+
 function serve(server, socket, executor) {
   let isLoggedIn = false;
   let queue = Promise.resolve();

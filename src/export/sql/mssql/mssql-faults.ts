@@ -15,7 +15,11 @@ const TRANSIENT_ERRORS = new Set([
   ...[4221, 10928, 10929, 40143, 40197, 40501, 40613, 49918, 49919, 49920], // Azure is busy or failing over
 ]);
 
-const LOST_CONNECTION = new Set(['ESOCKET', 'ETIMEOUT', 'ECLOSE', 'ECONNCLOSED', 'EINVALIDSTATE', 'EINSTLOOKUP']);
+const LOST_CONNECTION = new Set([
+  ...['ESOCKET', 'ECONNRESET', 'EPIPE', 'ETIMEOUT'], // the network
+  ...['ECLOSE', 'ECONNCLOSED', 'EINVALIDSTATE'], // a request on a connection that has ended
+  'EINSTLOOKUP', // the SQL Server Browser did not answer
+]);
 
 interface DriverError {
   readonly code?: string;

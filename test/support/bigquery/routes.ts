@@ -74,7 +74,16 @@ export function readCall(request, bytes) {
     if (!match) continue;
     const ids = Object.fromEntries(Object.entries(match.groups).map(([name, id]) => [name, decodeURIComponent(id)]));
     const content = pathname.startsWith('/upload') ? readUpload(request, query, bytes) : readJson(request, bytes);
-    const call = { method, ids, query, headers: request.headers, sizeBytes: bytes.length, ...content };
+    const call = {
+      method,
+      verb: request.method,
+      path: pathname,
+      ids,
+      query,
+      headers: request.headers,
+      sizeBytes: bytes.length,
+      ...content,
+    };
     const perform = (warehouse, jobs) => {
       warehouse.require(`bigquery.${permission}`, Object.values(ids).join('.'));
       return handle(warehouse, call, jobs);

@@ -45,8 +45,14 @@ function converterOfKind(column: Column, capabilities: Capabilities): Converter 
     case 'json':
       return jsonConverter(column, capabilities);
     default:
-      return textConverter(column, capabilities);
+      return column.untyped ? untypedConverter(column, capabilities) : textConverter(column, capabilities);
   }
+}
+
+function untypedConverter(column: Column, capabilities: Capabilities): Converter {
+  const [integer, float] = [integerConverter(column), floatConverter(column, capabilities)];
+  const text = textConverter({ ...column, kind: 'text' }, capabilities);
+  return (value) => (value instanceof Uint8Array ? value : (integer(value) ?? float(value) ?? text(value)));
 }
 
 function textConverter(column: Column, { holdsNul }: Capabilities): Converter {

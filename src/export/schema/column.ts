@@ -47,6 +47,8 @@ export interface Column {
   readonly scale?: number;
   /** A `timestamp` without a zone. It also takes text without one; its cells end in `Z` all the same. */
   readonly zoneless?: boolean;
+  /** An `other` column that stores numbers, text and bytes as they are, which SQLite allows. */
+  readonly untyped?: boolean;
   /** The destination's own name for the type of an existing column. */
   readonly nativeType?: string;
 }
@@ -87,4 +89,8 @@ export function recordAt(columns: readonly ColumnCells[], index: number): Record
     if (cell !== null) record[column.name] = cell;
   }
   return record;
+}
+
+export function columnsOf(columns: readonly ColumnCells[]): Column[] {
+  return columns.map(({ column }) => column);
 }

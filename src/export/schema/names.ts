@@ -32,3 +32,12 @@ export function hashedName(name: string, identity: string, rules: NameRules): st
   const { read } = new TextEncoder().encodeInto(legal, room);
   return `${legal.slice(0, read)}_${digest(identity, HASH_LENGTH)}`;
 }
+
+/** The one with exactly this name, or else with this name in another letter case. */
+export function findByName<Named extends { readonly name: string }>(
+  candidates: readonly Named[],
+  name: string,
+): Named | undefined {
+  const folded = foldName(name);
+  return candidates.find((one) => one.name === name) ?? candidates.find((one) => foldName(one.name) === folded);
+}

@@ -2,6 +2,7 @@ import { UsageError } from '../../errors.ts';
 import type { ItemSchema, Row } from '../../item/item.ts';
 import { type Batch, type Destination, type DestinationContext, ROUTING_KEYS, type Written } from '../destination.ts';
 import type { Column } from '../schema/column.ts';
+import { rowsOf } from './batch-rows.ts';
 import { describeChange } from './describe-change.ts';
 import { type LoadRules, type PreparedLoad, prepareLoad } from './prepare-load.ts';
 import type { Table, TableChange, TableStore } from './table-store.ts';
@@ -102,15 +103,6 @@ function changeOf(table: Table, { columns, load, timeName }: PreparedLoad): Tabl
     keyNames: [...load.itemKey, ...load.mergeKey].map(({ column }) => column.name),
     timeName,
   };
-}
-
-// flatMap is some twenty times slower than this.
-function rowsOf(batch: Batch): Row[] {
-  const rows: Row[] = [];
-  for (const chunk of batch.chunks) {
-    for (const row of chunk.rows) rows.push(row);
-  }
-  return rows;
 }
 
 function storedRows(rows: readonly Row[], fields: readonly string[] | undefined): readonly Row[] {

@@ -1,0 +1,32 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import Database from 'better-sqlite3';
+import { UsageError } from '../../../errors.ts';
+import type { SqlDialect } from '../dialect.ts';
+import { doubleQuote, limitClause } from '../standard-sql.ts';
+import { classify, SqliteConnection } from './sqlite-connection.ts';
+import { CAPABILITIES, typeOf } from './sqlite-types.ts';
+
+export async function createSqliteDialect(url: string): Promise<SqlDialect> {
+  // As in SQLAlchemy, `sqlite:///items.db` is relative and `sqlite:////data/items.db` is absolute.
+  const path = url.replace(/^[^:]+:(\/\/\/?)?/, '');
+  if (path === '' || path === ':memory:') {
+    throw new UsageError('SQL_URL names no file, so the items would be lost. Write it as sqlite:storage/items.db.');
+  }
+  const file = resolve(path);
+
+  return {
+    label: `SQLite ${path}`,
+    secrets: [],
+    capabilities: CAPABILITIES,
+    quote: doubleQuote,
+    placeholder: () => '?',
+    typeOf,
+    limit: limitClause,
+    classify,
+    async connect(access) {
+      if (access === 'write') mkdirSync(dirname(file), { recursive: true });
+      return new SqliteConnection(new Database(access === 'write' || existsSync(file) ? file : ':memory:'));
+    },
+  };
+}

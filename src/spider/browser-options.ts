@@ -1,3 +1,5 @@
+import { didYouMean } from '../suggest.ts';
+
 /** How to render a request in the browser. Plain data, as it is stored with the request. */
 export interface BrowserOptions {
   /** A CSS selector that must match before the callback runs. Default: wait until the page has come to rest. */
@@ -9,4 +11,29 @@ export interface BrowserOptions {
   block?: readonly string[];
   /** Scroll until the page stops growing, or until it has grown this many times. */
   scroll?: boolean | number;
+}
+
+const EXPECTED: Record<string, { words: string; accepts: (value: unknown) => boolean }> = {
+  waitFor: { words: 'a CSS selector', accepts: (value) => typeof value === 'string' },
+  block: {
+    words: 'a list of resource types and URL patterns',
+    accepts: (value) => [value].flat().every((entry) => typeof entry === 'string'),
+  },
+  scroll: {
+    words: 'true, false or a number of loads',
+    accepts: (value) => typeof value === 'boolean' || (typeof value === 'number' && value >= 0),
+  },
+};
+
+/** What is wrong with the options, if anything. Spiders run without a type check, and a slip would lose rows. */
+export function faultIn(options: BrowserOptions): string | undefined {
+  const names = Object.keys(EXPECTED);
+  for (const [name, value] of Object.entries(options)) {
+    const expected = EXPECTED[name];
+    if (!expected) return `browser.${name} is not one of ${names.join(', ')}.${didYouMean(name, names)}`;
+    if (value !== undefined && value !== null && !expected.accepts(value)) {
+      return `browser.${name} must be ${expected.words}, got ${String(value)}.`;
+    }
+  }
+  return undefined;
 }

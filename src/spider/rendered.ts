@@ -13,4 +13,6 @@ export interface Rendered {
   readonly page: Page;
   /** In the order of the requests. It goes on growing while the callback works with the page. */
   readonly jsonReplies: readonly JsonReply[];
+  /** Whether the page or its browser has died. A callback that failed meanwhile deserves another try. */
+  readonly hasCrashed?: boolean;
 }

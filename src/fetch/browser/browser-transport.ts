@@ -1,5 +1,6 @@
 import type { Logger } from '../../log/logger.ts';
 import type { Settings } from '../../settings/schema.ts';
+import { faultIn } from '../../spider/browser-options.ts';
 import { type BrowserCookie, FetchError, type Order, type Reply, type Transport } from '../transport.ts';
 import { JarView } from './cookie-bridge.ts';
 import { FailedPages } from './failed-pages.ts';
@@ -39,10 +40,13 @@ export class BrowserTransport implements Transport {
     this.#failedPages = new FailedPages(settings);
   }
 
-  async fetch(order: Order & { jar?: string }): Promise<Reply> {
+  async fetch(order: Order): Promise<Reply> {
     if (!/^https?:/.test(order.url)) {
       throw new FetchError('unsupported-scheme', 'The browser loads only http and https URLs.');
     }
+    const fault = faultIn(order.browser ?? {});
+    if (fault) throw new FetchError('invalid-request', fault);
+
     const jarName = order.jar ?? '';
     const identity = this.#identities.get(jarName) ?? { jar: new JarView(), localStorage: new LocalStorage() };
     this.#identities.set(jarName, identity);

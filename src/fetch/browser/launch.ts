@@ -51,6 +51,8 @@ const FLAGS = [
   '--disable-quic',
   '--webrtc-ip-handling-policy=disable_non_proxied_udp',
   '--disable-gpu',
+  // A page that names no charset reads the same as over HTTP.
+  '--blink-settings=defaultTextEncodingName=UTF-8',
 ];
 
 /** The browser to start: the setting, then Playwright's own install, then PATH. */

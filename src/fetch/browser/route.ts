@@ -2,6 +2,7 @@ import { connect, type LookupFunction } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
 import { UsageError } from '../../errors.ts';
 import { isPrivateLiteral, lookupFor, privateAddressError, type Resolver, systemResolver } from '../addresses.ts';
+import { abandoned } from '../http/errors.ts';
 import { RemoteGuard } from '../http/remote-guard.ts';
 import type { FetchError, Order } from '../transport.ts';
 import { hostnameOf } from '../url-parts.ts';
@@ -29,6 +30,7 @@ export class Routes {
   readonly #guard: RemoteGuard;
   readonly #tunnel: Tunnel;
   #tunnelUrl: Promise<string> | undefined;
+  #isClosed = false;
 
   constructor({ resolve = systemResolver, lookup = lookupFor(resolve, false) }: RoutesOptions) {
     this.#guard = new RemoteGuard(resolve);
@@ -41,12 +43,14 @@ export class Routes {
   async for(order: Order): Promise<Route> {
     if (order.proxy) return this.#throughProxy(order.proxy, order);
     if (order.allowPrivate) return { key: 'direct' };
+    if (this.#isClosed) throw abandoned();
     this.#tunnelUrl ??= this.#tunnel.listen();
     const refusalOf = (url: string) => this.#tunnel.refusalOf(hostnameOf(url));
     return { key: 'public', server: await this.#tunnelUrl, refusalOf };
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true;
     await this.#tunnelUrl?.catch(() => {});
     this.#tunnel.close();
   }

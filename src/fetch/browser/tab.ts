@@ -25,6 +25,7 @@ export class Tab {
   /** Called when the renderer or the browser dies. */
   onGone = () => {};
 
+  #hasRendererCrashed = false;
   readonly #popups: Page[] = [];
   readonly #applied = new Map<string, string>();
   #unsubscribers: (() => void)[] = [];
@@ -49,9 +50,16 @@ export class Tab {
       this.isReusable = false;
       this.onGone();
     };
-    page.on('crash', gone).on('close', gone);
+    page.on('close', gone).on('crash', () => {
+      this.#hasRendererCrashed = true;
+      gone();
+    });
     page.on('popup', (popup) => this.#popups.push(popup));
     this.reset();
+  }
+
+  get hasCrashed(): boolean {
+    return this.#hasRendererCrashed || !this.profile.context.browser()?.isConnected();
   }
 
   readonly subscribe = ((...subscription: Parameters<Subscribe>) => {

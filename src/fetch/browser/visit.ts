@@ -94,6 +94,9 @@ export class Visit {
 
     const rendered = {
       jsonReplies: this.#traffic.jsonReplies,
+      get hasCrashed() {
+        return tab.hasCrashed;
+      },
       get page() {
         tab.isReusable = false;
         return tab.page;

@@ -23,7 +23,7 @@ describe('rendering', needsChromium, () => {
 
   test('waits for requests and timers, but not for a clock, and keeps the JSON', async (t) => {
     const site = await serve(t, {
-      '/': `<meta charset="utf-8"><p id="out"></p><script>
+      '/': `<h1>Café</h1><p id="out"></p><script>
         (function tick() { setTimeout(tick, 100); })();
         fetch('/unread');
         setTimeout(async () => { out.textContent = (await (await fetch('/api')).json()).name; }, 300);
@@ -33,7 +33,7 @@ describe('rendering', needsChromium, () => {
     });
     const { body, status, rendered } = await get(site.url());
     assert.equal(status, 200);
-    assert.match(body, /<p id="out">thé</);
+    assert.match(body, /Café.*<p id="out">thé</);
     assert.deepEqual(rendered.jsonReplies, [{ url: site.url('/api'), status: 200, data: { name: 'thé' } }]);
     assert.deepEqual(warnings, []);
     assert.match(site.requests[0].headers['user-agent'], /^crawlpipe\//);
@@ -50,6 +50,8 @@ describe('rendering', needsChromium, () => {
     assert.equal((await get(site.url('/gone'), { browser })).status, 404);
     assert.equal((await get(site.url('/empty'), { browser })).status, 404);
     assert.equal((await get(site.url('/private'), { browser })).status, 401);
+    await assert.rejects(get(site.url(), { browser: { waitfor: 'p' } }), /Did you mean waitFor/);
+    await assert.rejects(get(site.url(), { browser: { waitFor: 500 } }), /must be a CSS selector, got 500/);
     await assert.rejects(get(site.url(), { browser: { waitFor: 'p[' } }), /not a valid selector/);
   });
 

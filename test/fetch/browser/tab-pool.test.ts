@@ -18,6 +18,12 @@ describe('the pool', needsChromium, () => {
     await first.close({ failed: false });
     for (const { body } of await Promise.all(waiting)) assert.match(body, /token abc/);
     assert.equal(isRunning(browserId), false);
+
+    const { rendered } = await fetch(site.url());
+    assert.equal(rendered.hasCrashed, false);
+    process.kill(browsersOf(process.pid)[0], 'SIGKILL');
+    await assert.rejects(rendered.page.waitForSelector('#never'));
+    assert.equal(rendered.hasCrashed, true);
   });
 
   test('gives up on a page that is stuck, and on a browser that is', async (t) => {

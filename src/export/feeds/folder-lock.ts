@@ -4,6 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 
 const POLL_MS = 15;
+/** A single failure may only mean that the last holder removed the folder under us. */
+const MAX_FAILURES = 10;
 
 /**
  * Runs `work` while no other job works in `folder`, which exists only while it holds something. Node has no file
@@ -11,11 +13,7 @@ const POLL_MS = 15;
  */
 export async function withFolderLock<Result>(folder: string, work: () => Promise<Result>): Promise<Result> {
   const path = join(folder, 'lock');
-  let lock = tryLock(folder, path);
-  while (lock === undefined) {
-    await sleep(POLL_MS);
-    lock = tryLock(folder, path);
-  }
+  const lock = await acquire(folder, path);
   try {
     return await work();
   } finally {
@@ -29,30 +27,26 @@ export async function withFolderLock<Result>(folder: string, work: () => Promise
   }
 }
 
-function tryLock(folder: string, path: string): Database.Database | undefined {
-  let lock: Database.Database | undefined;
-  try {
-    mkdirSync(folder, { recursive: true });
-    if (identityOf(path) === undefined) new Database(path).close();
-    const identity = identityOf(path);
-    lock = new Database(path, { timeout: 0 });
-    lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
-    // The last holder removes the file, and a lock on a removed file keeps nobody out.
-    if (identity !== undefined && identity === identityOf(path)) return lock;
-  } catch (error) {
-    if (!isContention(error, folder)) {
+async function acquire(folder: string, path: string): Promise<Database.Database> {
+  let failures = 0;
+  for (;;) {
+    let lock: Database.Database | undefined;
+    try {
+      mkdirSync(folder, { recursive: true });
+      if (identityOf(path) === undefined) new Database(path).close();
+      const identity = identityOf(path);
+      lock = new Database(path, { timeout: 0 });
+      lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+      // The last holder removes the file, and a lock on a removed file keeps nobody out.
+      if (identity !== undefined && identity === identityOf(path)) return lock;
+      lock.close();
+    } catch (error) {
       lock?.close();
-      throw error;
+      failures = (error as NodeJS.ErrnoException).code === 'SQLITE_BUSY' ? 0 : failures + 1;
+      if (failures === MAX_FAILURES) throw error;
     }
+    await sleep(POLL_MS);
   }
-  lock?.close();
-  return undefined;
-}
-
-function isContention(error: unknown, folder: string): boolean {
-  const { code, syscall } = error as NodeJS.ErrnoException;
-  if (code === 'SQLITE_BUSY') return true;
-  return syscall === undefined && identityOf(folder) === undefined;
 }
 
 function identityOf(path: string): string | undefined {

@@ -8,8 +8,8 @@ export const DAY_MS = 24 * 60 * 60 * 1000;
 export const PASSING = 'run';
 
 const KEPT_DAYS = 90;
-const ID: Column = { name: 'entry_id', kind: 'text' };
-const SCOPE: Column = { name: 'scope', kind: 'text' };
+const ID: Column = { name: 'entry_id', kind: 'text', maxLength: 64 };
+const SCOPE: Column = { name: 'scope', kind: 'text', maxLength: 64 };
 const COLUMNS: Column[] = [ID, SCOPE, { name: 'written_at', kind: 'text' }, { name: 'note', kind: 'text' }];
 
 export interface Entry<Note> {

@@ -47,8 +47,10 @@ export class RowWriter {
       await this.#session.connection.ensureIndex(this.#table.name, name, columns);
     }
 
-    await this.#table.noteWritten(columnsOf(this.#columns));
-    for (const [columns, indexes] of this.#groupsByDefaults(batch)) await this.#writeOrSplit(columns, indexes);
+    for (const [columns, indexes] of this.#groupsByDefaults(batch)) {
+      await this.#table.noteWritten(columnsOf(columns));
+      await this.#writeOrSplit(columns, indexes);
+    }
     return { refused: this.#refused, cleared: [...this.#cleared] };
   }
 

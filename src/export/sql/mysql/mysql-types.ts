@@ -31,7 +31,7 @@ export function quote(name: string): string {
 }
 
 export function typeOf(column: Column): string {
-  return TYPES[column.kind] ?? 'LONGTEXT';
+  return TYPES[column.kind] ?? (column.maxLength ? `VARCHAR(${column.maxLength})` : 'LONGTEXT');
 }
 
 /** Reads a type as SHOW COLUMNS spells it: `decimal(10,2) unsigned`, `varchar(20)`, `datetime(6)`. */

@@ -1,0 +1,98 @@
+// Drives a table destination as delivery does, and reads its tables back in one form for all destinations.
+import { randomUUID } from 'node:crypto';
+import { SILENT } from '../../src/log/logger.ts';
+import { DEFAULT_SETTINGS } from '../../src/settings/schema.ts';
+
+export const SCRAPED_AT = new Date('2024-09-01T12:00:00.123Z');
+
+function memo() {
+  let note;
+  return {
+    read: () => note,
+    save(next) {
+      note = structuredClone(next);
+    },
+  };
+}
+
+/** `place` is what a harness's `place(t)` gives. */
+export function tableBench(t, place) {
+  /** Opens the destination for a new run, or for `run` again as after a kill. */
+  async function start({ settings = {}, itemSchema, table = 'items', run } = {}) {
+    run ??= { id: randomUUID(), startedAt: new Date() };
+    const destination = await place.create({
+      settings: { ...DEFAULT_SETTINGS, ...place.settings, ...settings },
+      logger: SILENT,
+      spider: { name: 'shop', table, itemSchema },
+    });
+    t.after(() => destination.close());
+    await destination.open();
+
+    const { mode } = destination;
+    const finishMemo = memo();
+    const batchOf = (rows, { route = {}, scrapedAt = new Date() } = {}) => {
+      const id = randomUUID().replaceAll('-', '_');
+      return { id, run, route, mode, chunks: [{ scrapedAt, rows }], memo: memo() };
+    };
+    return {
+      destination,
+      run,
+      batchOf,
+      write: (rows, options) => destination.write(batchOf(rows, options)),
+      finish: (routes = [{}]) => destination.finish({ run, mode, routes, memo: finishMemo }),
+    };
+  }
+
+  /** A whole run of one batch. */
+  async function load(rows, options) {
+    const job = await start(options);
+    const written = await job.write(rows);
+    await job.finish();
+    await job.destination.close();
+    return written;
+  }
+
+  /** `kinds` by column name, and `rows` without their nulls. `items` also lacks the metadata, and is sorted by `id`. */
+  async function read(table = 'items') {
+    const found = await place.read(table);
+    if (!found) return undefined;
+    const rows = found.rows.map((row) => plainRecord(found.columns, row));
+    const items = rows.map(({ scraped_time, scraper, ...item }) => item).sort((a, b) => (a.id < b.id ? -1 : 1));
+    return { kinds: Object.fromEntries(found.columns.map(({ name, kind }) => [name, kind])), rows, items };
+  }
+
+  return { start, load, read, items: async (table) => (await read(table)).items };
+}
+
+function plainRecord(columns, row) {
+  const entries = columns.map((column) => {
+    const cell = Object.hasOwn(row, column.name) ? (row[column.name] ?? null) : null;
+    if (cell === null || (column.repeated && cell.length === 0)) return undefined;
+    return [column.name, column.repeated ? cell.map((element) => plain(column, element)) : plain(column, cell)];
+  });
+  return Object.fromEntries(entries.filter(Boolean));
+}
+
+function plain(column, cell) {
+  switch (column.kind) {
+    case 'boolean':
+      return [true, 1, 'true'].includes(cell);
+    case 'integer':
+      return Number.isSafeInteger(Number(cell)) ? Number(cell) : BigInt(cell);
+    case 'float':
+    case 'decimal':
+      return Number(cell);
+    case 'bytes':
+      return new Uint8Array(typeof cell === 'string' ? Buffer.from(cell, 'base64') : cell);
+    case 'json':
+      return typeof cell === 'string' ? JSON.parse(cell) : cell;
+    case 'record':
+      return plainRecord(column.fields, cell);
+    case 'timestamp': {
+      const [, day, time, decimals = ''] = /^(.{10}).(.{8})\.?(\d*)/.exec(cell.toISOString?.() ?? cell);
+      return `${day}T${time}.${decimals.padEnd(6, '0').slice(0, 6)}Z`;
+    }
+    default:
+      return cell;
+  }
+}

@@ -8,14 +8,14 @@ import { BigQueryError, hasStatus } from './failures.ts';
 import { JobFailure } from './jobs.ts';
 import { isInLayout, layoutOf, newLayout } from './layout.ts';
 import { encodeLines, type Line, type WriteMethod } from './lines.ts';
-import { loadRows } from './load-rows.ts';
+import { loadRows, mayHaveLoaded } from './load-rows.ts';
 import { runQuery } from './query.ts';
 import { refusedRows } from './refused-rows.ts';
 import { stagingOf } from './replace.ts';
 import { fieldsOf, type TableReference, type TableResource } from './resources.ts';
 import type { Session } from './session.ts';
 import { countLargeIntegers, widenColumn } from './statements.ts';
-import { streamRows } from './stream-rows.ts';
+import { streamRows, unstreamed } from './stream-rows.ts';
 import { upsertRows } from './upsert.ts';
 
 /** The table is not as it was when the rows were fitted to it. A fresh look will mend that. */
@@ -93,7 +93,7 @@ export class BigQueryTable implements Table {
   async load(load: Load): Promise<readonly RefusedPosition[]> {
     const { api, settings } = this.#session;
     const { batch, reference } = this.#look;
-    const method = methodFor(settings, batch.mode);
+    const method = mayHaveLoaded(batch.memo) ? 'load' : methodFor(settings, batch.mode);
     const { lines, tooLarge } = encodeLines(load, method);
     if (lines.length === 0) return tooLarge;
 
@@ -101,7 +101,7 @@ export class BigQueryTable implements Table {
       const columns = this.columns ?? [];
       await this.alter({ isNew: true, columns, added: [], widened: [], keyNames: [] });
     }
-    if (method === 'load') await this.#runLoad(load, lines);
+    if (method === 'load') await this.#runLoad(load, unstreamed(batch.memo, lines));
     else await streamRows(api, { batch, table: reference, lines, rowsPerRequest: settings.BIGQUERY_ITEM_BATCH });
     return [...tooLarge, ...refusedRows(batch.memo)];
   }

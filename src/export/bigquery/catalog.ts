@@ -14,7 +14,7 @@ import {
 export class Catalog {
   readonly #api: Api;
   readonly #newLocation: string | undefined;
-  readonly #datasets = new Map<string, Dataset>();
+  readonly #datasets = new Map<string, Dataset | undefined>();
 
   constructor(api: Api, newLocation: string | undefined) {
     this.#api = api;
@@ -24,7 +24,7 @@ export class Catalog {
   async findDataset(reference: DatasetReference): Promise<Dataset | undefined> {
     const path = datasetPath(reference);
     const dataset = await unless(404, this.#api.send<Dataset>({ path, permission: 'datasets.get' }));
-    if (dataset) this.#datasets.set(path, dataset);
+    this.#datasets.set(path, dataset);
     return dataset;
   }
 

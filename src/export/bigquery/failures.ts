@@ -50,6 +50,10 @@ export function hasStatus(error: unknown, status: number): boolean {
   return error instanceof BigQueryError && error.status === status;
 }
 
+export function isDenial(error: unknown): boolean {
+  return error instanceof BigQueryError && error.reason === 'accessDenied';
+}
+
 /** Gives nothing in place of a refusal with this status. */
 export async function unless<Result>(status: number, request: Promise<Result>): Promise<Result | undefined> {
   try {

@@ -1,8 +1,10 @@
-import type { Batch } from '../destination.ts';
+import type { Row } from '../../item/item.ts';
+import type { Batch, Memo } from '../destination.ts';
 import type { RefusedPosition } from '../table/table-store.ts';
 import type { Api } from './api.ts';
 import { attemptJobs } from './attempts.ts';
-import { type FinishedJob, type JobFailure, runJob } from './jobs.ts';
+import { isDenial } from './failures.ts';
+import { type FinishedJob, JobFailure, runJob } from './jobs.ts';
 import type { Line } from './lines.ts';
 import { refusedRows, withRefusedRows } from './refused-rows.ts';
 import type { JobConfiguration } from './resources.ts';
@@ -23,11 +25,12 @@ export async function loadRows(
   { batch, location, lines }: { batch: Batch; location: string | undefined; lines: readonly Line[] },
   work: (attempt: LoadAttempt) => Promise<unknown>,
 ): Promise<void> {
+  const { memo } = batch;
   let pending = lines;
   let mends = 0;
 
   async function attempt(number: number): Promise<void> {
-    const refused = new Set(refusedRows(batch.memo).map(({ position }) => position));
+    const refused = new Set(refusedRows(memo).map(({ position }) => position));
     pending = lines.filter(({ position }) => !refused.has(position));
     if (pending.length === 0) return;
 
@@ -40,10 +43,25 @@ export async function loadRows(
     await work({ name, upload });
   }
 
-  await attemptJobs(batch.memo, 'loadAttempt', attempt, (failure) => {
+  function mend(failure: JobFailure): Row | undefined {
     const bad = badRows(failure, pending);
-    return bad.length > 0 && ++mends <= MAX_MENDS_PER_WRITE ? withRefusedRows(batch.memo, bad) : undefined;
-  });
+    return bad.length > 0 && ++mends <= MAX_MENDS_PER_WRITE ? withRefusedRows(memo, bad) : undefined;
+  }
+
+  const wasInDoubt = mayHaveLoaded(memo);
+  memo.save({ ...memo.read(), mayHaveLoaded: true });
+  try {
+    await attemptJobs(memo, 'loadAttempt', attempt, mend);
+  } catch (error) {
+    const isSureToHaveFailed = error instanceof JobFailure || (isDenial(error) && !wasInDoubt);
+    if (isSureToHaveFailed) memo.save({ ...memo.read(), mayHaveLoaded: false });
+    throw error;
+  }
+}
+
+/** If so, the batch must go on as a load even after a switch to streaming, or its rows could land twice. */
+export function mayHaveLoaded(memo: Memo): boolean {
+  return memo.read()?.mayHaveLoaded === true;
 }
 
 /** BigQuery names a row by its offset in the upload. An unknown field is the table's doing, not the row's. */

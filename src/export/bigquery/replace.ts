@@ -32,8 +32,10 @@ export async function swapIn(session: Session, target: TableReference, { run, me
         `A newer run has replaced ${target.tableId} and dropped this run's rows. Run again with --fresh.`,
       );
     }
-    // There is none if every row was refused.
-    if (!(await catalog.findTable(staging))) return;
+    if (!(await catalog.findTable(staging))) {
+      session.logger.warning(`${target.datasetId}.${target.tableId} is left as it is: this run has no staged rows.`);
+      return;
+    }
 
     const location = await catalog.locationOf(target);
     const copy = { sourceTable: staging, destinationTable: target, writeDisposition: 'WRITE_TRUNCATE' };

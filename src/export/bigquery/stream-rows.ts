@@ -1,4 +1,4 @@
-import { type Batch, DestinationError } from '../destination.ts';
+import { type Batch, DestinationError, type Memo } from '../destination.ts';
 import type { RefusedPosition } from '../table/table-store.ts';
 import type { Api } from './api.ts';
 import { isTransientReason, unless } from './failures.ts';
@@ -41,19 +41,17 @@ export async function streamRows(api: Api, { batch, table, lines, rowsPerRequest
   const { memo } = batch;
   let pauses = 0;
   for (;;) {
-    const { next = 0, again = [] }: Progress = memo.read() ?? {};
-    const owed = new Set(again);
-    const pending = lines.filter(({ position }) => position >= next || owed.has(position));
-    const sent = firstRequest(pending, rowsPerRequest);
+    const sent = firstRequest(unstreamed(memo, lines), rowsPerRequest);
     if (sent.length === 0) return;
 
     const { refused, unsettled, obstacle } = readAnswer(await insertAll(api, table, batch.id, sent), sent);
-    for (const { position } of sent) owed.delete(position);
+    const { next = 0, again = [] }: Progress = memo.read() ?? {};
+    const last = (sent.at(-1) as Line).position;
     memo.save({
       ...memo.read(),
       ...withRefusedRows(memo, refused),
-      next: Math.max(next, (sent.at(-1) as Line).position + 1),
-      again: [...owed, ...unsettled],
+      next: Math.max(next, last + 1),
+      again: [...unsettled, ...again.filter((position) => position > last)],
     });
     if (!obstacle) continue;
     if (pauses === MAX_PAUSES) {
@@ -61,6 +59,13 @@ export async function streamRows(api: Api, { batch, table, lines, rowsPerRequest
     }
     await api.pause(FIRST_PAUSE_MS * 2 ** pauses++);
   }
+}
+
+/** The rows that streaming has not settled. */
+export function unstreamed(memo: Memo, lines: readonly Line[]): Line[] {
+  const { next = 0, again = [] }: Progress = memo.read() ?? {};
+  const owed = new Set(again);
+  return lines.filter(({ position }) => position >= next || owed.has(position));
 }
 
 function firstRequest(lines: readonly Line[], maxRows: number): Line[] {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { openExporter } from '../../support/bigquery/exporter.ts';
+import { exporterFor, openExporter } from '../../support/bigquery/exporter.ts';
 
 const STREAM = { BIGQUERY_WRITE_METHOD: 'stream' };
 const numbered = (count) => Array.from({ length: count }, (_, n) => ({ n }));
@@ -89,3 +89,22 @@ test('the sandbox is named as the reason why streaming fails', async (t) => {
   const { write } = await openExporter(t, STREAM, { sandbox: true });
   await assert.rejects(write([{ n: 1 }]), { transient: false, message: /sandbox.*use load jobs/ });
 });
+
+const SWITCHES = {
+  'a load in doubt': ['load', 'stream', 'jobs.insert', 'commit-then-drop', 0],
+  'a forbidden load': ['load', 'stream', 'jobs.insert', { status: 403, reason: 'accessDenied' }, 0],
+  'a half-streamed batch': ['stream', 'load', 'tabledata.insertAll', 'drop', 1],
+};
+
+for (const [what, [before, after, method, fault, skip]] of Object.entries(SWITCHES)) {
+  test(`changing the write method after ${what} leaves each row once`, async (t) => {
+    const first = await openExporter(t, { BIGQUERY_WRITE_METHOD: before, BIGQUERY_ITEM_BATCH: 2 });
+    const batch = first.batchOf(numbered(3));
+    first.bigquery.fail(method, fault, { skip, times: fault.status ? Infinity : 1 });
+    await assert.rejects(first.destination.write(batch));
+
+    const second = await exporterFor(t, { ...first.bigquery.settings(), BIGQUERY_WRITE_METHOD: after });
+    await second.destination.write(batch);
+    assert.deepEqual(first.column('n'), [0, 1, 2]);
+  });
+}

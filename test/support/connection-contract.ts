@@ -89,6 +89,14 @@ export function connectionContract(createDialect, start) {
     });
   }
 
+  test('an upsert leaves one row of a key that appends had repeated', async (t) => {
+    const { create, insert, upsert, read } = await open(t);
+    await create({ sku: 'text', stock: 'integer' });
+    await insert({ sku: ['b', 'b', 'A', 'a', 'a'], stock: [1, 2, 3, 4, 5] });
+    await upsert({ sku: ['a'], stock: [6] });
+    assert.equal((await read()).join(' '), 'b,1 b,2 A,3 a,6');
+  });
+
   test('a key of several long texts is indexed as far as it fits', async (t) => {
     const { create, connection, server } = await open(t);
     await create({ shop: 'text', sku: 'text' }, ['shop', 'sku']);

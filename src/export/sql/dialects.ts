@@ -20,6 +20,15 @@ const ENGINES: readonly Engine[] = [
     pattern: /^(mysql|mariadb)(\+\w+)?:\/\//i,
     load: async () => (await import('./mysql/mysql-dialect.ts')).createMysqlDialect,
   },
+  {
+    // An ODBC-style string has no scheme.
+    pattern: /^(mssql|sqlserver)(\+\w+)?:\/\/|^(?![\w+]+:)(.*;)?\s*(server|data source|address|addr|driver)\s*=/is,
+    load: async () => (await import('./mssql/mssql-dialect.ts')).createMssqlDialect,
+  },
+  {
+    pattern: /^oracle(\+\w+)?:\/\//i,
+    load: async () => (await import('./oracle/oracle-dialect.ts')).createOracleDialect,
+  },
 ];
 
 export async function dialectFor(url: string): Promise<SqlDialect> {

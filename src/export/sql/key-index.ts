@@ -17,10 +17,9 @@ export function indexPrefix(columns: readonly Column[], maxEntryBytes: number, b
   });
 }
 
-/** Whether an index starts with these columns. `listed` has a row for each index and column, in the index's order. */
-export function hasIndexOn(listed: QueryResult['rows'], columns: readonly Column[]): boolean {
-  return listed.some(([index]) => {
-    const names = listed.filter(([other]) => other === index).map(([, name]) => name);
-    return columns.every(({ name }, position) => names[position] === name);
-  });
+/** Each index's column names, from a catalog query with a row for each index and column, in the index's order. */
+export function indexesIn({ rows }: QueryResult): string[][] {
+  const indexes = new Map<unknown, string[]>();
+  for (const [index, name] of rows) indexes.set(index, [...(indexes.get(index) ?? []), String(name)]);
+  return [...indexes.values()];
 }

@@ -1,4 +1,5 @@
 import type { QueryResult } from '../destination.ts';
+import { narrowInteger } from './standard-sql.ts';
 
 /** The rows of a catalog query, as objects by column name. */
 export function recordsOf<Entry>({ columns, rows }: QueryResult): Entry[] {
@@ -8,6 +9,5 @@ export function recordsOf<Entry>({ columns, rows }: QueryResult): Entry[] {
 /** A number that a driver gives as text. A whole one that a float would round becomes a bigint. */
 export function exactNumber(text: unknown): number | bigint | null {
   if (typeof text !== 'string') return null;
-  const number = Number(text);
-  return Number.isSafeInteger(number) || !/^-?\d+$/.test(text) ? number : BigInt(text);
+  return /^-?\d+$/.test(text) ? narrowInteger(BigInt(text)) : Number(text);
 }

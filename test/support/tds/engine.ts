@@ -82,7 +82,7 @@ function defineCatalog(database) {
   database.define('quotename', (name) => (name.length > 128 ? null : ENGINE.quote(name)));
   database.define('object_id', (name) => (name === null ? null : toId(database.find(readName(name)))));
   database.define('object_name', (id) => byId(id).name);
-  database.define('schema_id', () => 1n);
+  for (const name of ['schema_id', 'has_perms_by_name']) database.define(name, () => 1n);
 
   database.defineView('sys_tables', 'object_id name schema_id', (table) => [[table.id, table.name, 1]]);
   database.defineView('sys_foreign_key_columns', 'parent_object_id parent_column_id', () => []);

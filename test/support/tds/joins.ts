@@ -6,6 +6,10 @@ const MERGE = new RegExp(
   String.raw`^MERGE (\S+) WITH \(HOLDLOCK\) AS t USING (\S+) AS s ON (.+?)` +
     String.raw`(?: WHEN MATCHED THEN UPDATE SET (.+))? WHEN NOT MATCHED THEN INSERT \((.+?)\) VALUES \((.+)\);$`,
 );
+const DELETE = new RegExp(
+  String.raw`^DELETE t FROM (\S+) AS t JOIN (\S+) AS s ON (.+?)` +
+    String.raw`( WHERE s.place IN \(SELECT s.place FROM .+ GROUP BY s.place HAVING COUNT\(\*\) > 1\))?$`,
+);
 
 export function joinHandlers(database, statement) {
   const table = (word) => database.table(statement.name(word));
@@ -47,14 +51,15 @@ export function joinHandlers(database, statement) {
     return { count: pairs.length };
   }
 
-  function deleteJoined(target, source, condition) {
-    const ids = pair(target, source, condition).flatMap(({ matches }) => matches);
+  function deleteJoined(target, source, condition, onlyRepeated) {
+    const pairs = pair(target, source, condition);
+    const ids = pairs.flatMap(({ matches }) => (onlyRepeated && matches.length < 2 ? [] : matches));
     return database.run(sqlite(`DELETE FROM ${target} WHERE _rowid_ IN (${ids.join(', ')})`));
   }
 
   return [
     [MERGE, merge],
-    [/^DELETE t FROM (\S+) AS t JOIN (\S+) AS s ON (.+)$/, deleteJoined],
+    [DELETE, deleteJoined],
   ];
 }
 

@@ -1,6 +1,6 @@
 import type { config as Config } from 'mssql';
 import { UsageError } from '../../../errors.ts';
-import { readAlchemyUrl } from '../alchemy-url.ts';
+import { parseServerUrl } from '../server-url.ts';
 
 const EXAMPLE = 'mssql://user:password@host:1433/database';
 
@@ -67,15 +67,14 @@ export function readAddress(address: string): Config {
   };
 }
 
-function urlPairs(url: string): [string, string][] {
-  const { user, password, host, port, database, options } = readAlchemyUrl(url, EXAMPLE);
-  const odbc = options.get('odbc_connect') ?? '';
-  options.delete('odbc_connect');
-  return [
-    ...Object.entries({ server: host, port, database, uid: user, pwd: password }),
-    ...options,
-    ...odbcPairs(odbc),
-  ];
+function urlPairs(text: string): [string, string][] {
+  // A URL cannot hold the backslash of `host\INSTANCE` as people type it.
+  const { url, user, password, database } = parseServerUrl(text.replaceAll('\\', '%5C'));
+  const server = url.hostname.replace(/%5C/i, '\\').replace(/^\[|\]$/g, '');
+  const odbc = url.searchParams.get('odbc_connect') ?? '';
+  url.searchParams.delete('odbc_connect');
+  const parts = { server, port: url.port, database, uid: user, pwd: password };
+  return [...Object.entries(parts), ...url.searchParams, ...odbcPairs(odbc)];
 }
 
 /** `Key=value;Key={a value with ; or }} in it}`. ADO.NET puts such a value in quotes instead. */

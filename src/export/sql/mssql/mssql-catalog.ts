@@ -18,6 +18,7 @@ interface Entry {
   readonly collationName: string | null;
   readonly defaultValue: string | null;
   readonly isNullable: number;
+  readonly isIdentity: number;
   readonly isGenerated: number;
   readonly isJson: number;
   readonly isPinned: number;
@@ -28,6 +29,7 @@ const COLUMNS = `SELECT OBJECT_NAME(c.object_id) AS tableName, c.name AS name,
   COALESCE(TYPE_NAME(c.system_type_id), TYPE_NAME(c.user_type_id)) AS type,
   c.max_length AS bytes, c.precision AS digits, c.scale AS scale, c.collation_name AS collationName,
   OBJECT_DEFINITION(c.default_object_id) AS defaultValue, CAST(c.is_nullable AS INT) AS isNullable,
+  CAST(c.is_identity AS INT) AS isIdentity,
   CASE WHEN c.is_identity = 1 OR c.is_computed = 1 OR c.generated_always_type > 0 OR c.system_type_id = 189
     THEN 1 ELSE 0 END AS isGenerated,
   (SELECT COUNT(*) FROM sys.check_constraints k WHERE k.parent_object_id = c.object_id
@@ -71,9 +73,10 @@ export async function describe(session: Session, table: string): Promise<SqlTabl
   return entries[0] && { name: entries[0].tableName, columns: entries.map(toColumn) };
 }
 
-/** A table's columns as CREATE TABLE takes them. Those that the server fills in become plain and optional. */
+/** A table's columns as CREATE TABLE takes them. A computed or rowversion column becomes plain and optional. */
 export async function columnDefinitions(session: Session, table: string): Promise<string[]> {
   return (await readEntries(session, table)).map((entry) => {
+    if (entry.isIdentity) return `${quote(entry.name)} ${spellType(entry)} IDENTITY`;
     const parts = [quote(entry.name), entry.type === 'timestamp' ? 'binary(8)' : spellType(entry)];
     if (entry.defaultValue !== null) parts.push(`DEFAULT ${entry.defaultValue}`);
     parts.push(entry.isNullable || entry.isGenerated ? 'NULL' : 'NOT NULL');
@@ -83,11 +86,6 @@ export async function columnDefinitions(session: Session, table: string): Promis
 }
 
 async function readEntries(session: Session, table: string): Promise<Entry[]> {
-  if (table.startsWith('#')) {
-    throw new Error(
-      `The table ${table} would vanish with the session, as its name starts with #. Choose another name.`,
-    );
-  }
   return recordsOf<Entry>(await session.query(COLUMNS, [table]));
 }
 
@@ -95,7 +93,8 @@ function toColumn(entry: Entry): Column {
   return {
     name: entry.name,
     ...traitsOf(entry),
-    required: !entry.isNullable,
+    // A generated column takes no value, not even a null.
+    required: !entry.isNullable || entry.isGenerated > 0,
     hasDefault: entry.defaultValue !== null || entry.isGenerated > 0,
     fixed: entry.isPinned > 0 || entry.isGenerated > 0,
     nativeType: spellType(entry) + (entry.isGenerated ? GENERATED : ''),

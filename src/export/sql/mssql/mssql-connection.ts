@@ -1,19 +1,22 @@
 import type Driver from 'mssql';
 import { messageOf } from '../../../errors.ts';
 import { DestinationError, type QueryResult } from '../../destination.ts';
-import type { Column } from '../../schema/column.ts';
+import { type Column, columnsOf } from '../../schema/column.ts';
 import type { SqlConnection, SqlRows, SqlTable } from '../dialect.ts';
-import { hasIndexOn, indexPrefix } from '../key-index.ts';
+import { indexesIn, indexPrefix } from '../key-index.ts';
 import { exactNumber } from '../query-values.ts';
+import { hasIndexOn, nameList } from '../standard-sql.ts';
 import { columnDefinitions, describe, INDEXED } from './mssql-catalog.ts';
 import { classify } from './mssql-faults.ts';
 import { quote } from './mssql-names.ts';
-import { deleteByStage, insertFromStage, mergeFromStage, names, STAGE, stageOf } from './mssql-stage.ts';
+import { deleteByStage, deleteRepeated, insertFromStage, mergeFromStage, STAGE, stageOf } from './mssql-stage.ts';
 import { MAX_INDEX_BYTES } from './mssql-types.ts';
 
 const TAKE_LOCK = `DECLARE @status INT;
 EXEC @status = sp_getapplock @Resource = @p1, @LockMode = 'Exclusive', @LockOwner = 'Transaction', @LockTimeout = 300000;
 SELECT @status`;
+
+const MAY_ALTER = "SELECT HAS_PERMS_BY_NAME(QUOTENAME(@p1), 'OBJECT', 'ALTER')";
 
 export class MssqlConnection implements SqlConnection {
   readonly #driver: typeof Driver;
@@ -94,20 +97,24 @@ export class MssqlConnection implements SqlConnection {
 
   async ensureIndex(table: string, name: string, columns: readonly Column[]): Promise<void> {
     const wanted = indexPrefix(columns, MAX_INDEX_BYTES, 2);
-    if (wanted.length === 0 || hasIndexOn((await this.query(INDEXED, [table])).rows, wanted)) return;
-    await this.query(`CREATE INDEX ${quote(name)} ON ${quote(table)} (${names(wanted)})`);
+    if (wanted.length === 0 || hasIndexOn(indexesIn(await this.query(INDEXED, [table])), wanted)) return;
+    if ((await this.query(MAY_ALTER, [table])).rows[0]?.[0] !== 1) return;
+    await this.query(`CREATE INDEX ${quote(name)} ON ${quote(table)} (${nameList(wanted, quote)})`);
   }
 
   insert(table: string, rows: SqlRows): Promise<void> {
-    return this.#throughStage(rows, (columns) => insertFromStage(table, columns));
+    return this.#throughStage(rows, (columns) => [insertFromStage(table, columns)]);
   }
 
   upsert(table: string, rows: SqlRows, key: readonly Column[]): Promise<void> {
-    return this.#throughStage(rows, (columns) => mergeFromStage(table, columns, key));
+    return this.#throughStage(rows, (columns) => [
+      deleteRepeated(table, columns, key),
+      mergeFromStage(table, columns, key),
+    ]);
   }
 
   deleteMatching(table: string, keys: SqlRows): Promise<void> {
-    return this.#throughStage(keys, (columns) => deleteByStage(table, columns));
+    return this.#throughStage(keys, (columns) => [deleteByStage(table, columns, columns)]);
   }
 
   close(): Promise<void> {
@@ -115,12 +122,12 @@ export class MssqlConnection implements SqlConnection {
   }
 
   /** After a failure it is the rollback that removes the stage. */
-  async #throughStage(rows: SqlRows, statement: (columns: readonly Column[]) => string): Promise<void> {
+  async #throughStage(rows: SqlRows, statements: (columns: readonly Column[]) => string[]): Promise<void> {
     const { create, load } = stageOf(this.#driver, rows);
     // A temporary table made by `query` would end with that call.
     await this.#request().batch(create);
     await this.#request().bulk(load);
-    await this.#request().batch(statement(rows.columns.map(({ column }) => column)));
+    for (const statement of statements(columnsOf(rows.columns))) await this.#request().batch(statement);
     await this.#request().batch(`DROP TABLE ${STAGE}`);
   }
 

@@ -13,7 +13,7 @@ const HIRAGANA_TO_KATAKANA = 0x60;
 /**
  * Names are compared by the database's collation. The default one ignores trailing spaces, width, the kind of kana and
  * characters that it has no weight for, such as emoji. Names that differ only so are changed here, which gives each
- * its own hash.
+ * its own hash. So is a leading #, which would make a table temporary.
  */
 export function legalName(name: string): string {
   return name
@@ -21,5 +21,5 @@ export function legalName(name: string): string {
     .replace(/[ßæœþ]/gi, (letter) => EXPANSIONS[letter.toLowerCase()] ?? letter)
     .replace(HIRAGANA, (kana) => String.fromCharCode(kana.charCodeAt(0) + HIRAGANA_TO_KATAKANA))
     .replace(WEIGHTLESS, '_')
-    .replace(/ $/, '_');
+    .replace(/^#| $/g, '_');
 }

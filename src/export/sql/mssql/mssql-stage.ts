@@ -4,6 +4,7 @@ import type Driver from 'mssql';
 import type { Value } from '../../../item/item.ts';
 import type { Column } from '../../schema/column.ts';
 import type { SqlRows } from '../dialect.ts';
+import { nameList } from '../standard-sql.ts';
 import { quote } from './mssql-names.ts';
 import { baseType, EXACT_COLLATION } from './mssql-types.ts';
 
@@ -36,7 +37,7 @@ export function stageOf(driver: typeof Driver, rows: SqlRows): { create: string;
   for (let index = 0; index < rows.count; index++) {
     load.rows.push(rows.columns.map(({ column, cells }) => toBulk(column, cells[index] ?? null)) as Driver.IRow);
   }
-  return { create: `CREATE TABLE ${STAGE} (${definitions.join(', ')})`, load };
+  return { create: `CREATE TABLE ${STAGE} (${definitions.join(', ')}, place INT IDENTITY)`, load };
 }
 
 /** A staged cell as its column takes it. Text is not cast, as a cast would cut it short with no error. */
@@ -62,28 +63,36 @@ function matches(column: Column, index: number): string {
   return tests.join(' AND ');
 }
 
-export function names(columns: readonly Column[]): string {
-  return columns.map(({ name }) => quote(name)).join(', ');
+export function insertFromStage(table: string, columns: readonly Column[]): string {
+  return `INSERT INTO ${quote(table)} (${nameList(columns, quote)}) SELECT ${columns.map(staged).join(', ')} FROM ${STAGE} AS s`;
 }
 
-export function insertFromStage(table: string, columns: readonly Column[]): string {
-  return `INSERT INTO ${quote(table)} (${names(columns)}) SELECT ${columns.map(staged).join(', ')} FROM ${STAGE} AS s`;
+function matchesKey(columns: readonly Column[], key: readonly Column[]): string {
+  return columns.flatMap((column, index) => (isAmong(key, column) ? matches(column, index) : [])).join(' AND ');
+}
+
+function isAmong(columns: readonly Column[], column: Column): boolean {
+  return columns.some(({ name }) => name === column.name);
 }
 
 export function mergeFromStage(table: string, columns: readonly Column[], key: readonly Column[]): string {
-  const tests: string[] = [];
-  const updates: string[] = [];
-  for (const [index, column] of columns.entries()) {
-    if (key.some(({ name }) => name === column.name)) tests.push(matches(column, index));
-    else updates.push(`${quote(column.name)} = ${staged(column, index)}`);
-  }
+  const updates = columns.flatMap((column, index) =>
+    isAmong(key, column) ? [] : `${quote(column.name)} = ${staged(column, index)}`,
+  );
   return [
-    `MERGE ${quote(table)} WITH (HOLDLOCK) AS t USING ${STAGE} AS s ON ${tests.join(' AND ')}`,
+    `MERGE ${quote(table)} WITH (HOLDLOCK) AS t USING ${STAGE} AS s ON ${matchesKey(columns, key)}`,
     ...(updates.length > 0 ? [`WHEN MATCHED THEN UPDATE SET ${updates.join(', ')}`] : []),
-    `WHEN NOT MATCHED THEN INSERT (${names(columns)}) VALUES (${columns.map(staged).join(', ')});`,
+    `WHEN NOT MATCHED THEN INSERT (${nameList(columns, quote)}) VALUES (${columns.map(staged).join(', ')});`,
   ].join(' ');
 }
 
-export function deleteByStage(table: string, columns: readonly Column[]): string {
-  return `DELETE t FROM ${quote(table)} AS t JOIN ${STAGE} AS s ON ${columns.map(matches).join(' AND ')}`;
+export function deleteByStage(table: string, columns: readonly Column[], key: readonly Column[]): string {
+  return `DELETE t FROM ${quote(table)} AS t JOIN ${STAGE} AS s ON ${matchesKey(columns, key)}`;
+}
+
+/** Deletes the rows of the staged keys that earlier appends have left in the table more than once. */
+export function deleteRepeated(table: string, columns: readonly Column[], key: readonly Column[]): string {
+  const pairs = `${quote(table)} AS t JOIN ${STAGE} AS s ON ${matchesKey(columns, key)}`;
+  const repeated = `SELECT s.place FROM ${pairs} GROUP BY s.place HAVING COUNT(*) > 1`;
+  return `${deleteByStage(table, columns, key)} WHERE s.place IN (${repeated})`;
 }

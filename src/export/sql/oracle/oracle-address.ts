@@ -1,5 +1,5 @@
 import { UsageError } from '../../../errors.ts';
-import { readAlchemyUrl } from '../alchemy-url.ts';
+import { parseServerUrl } from '../server-url.ts';
 
 const EXAMPLE = 'oracle://user:password@host:1521/service';
 const OPTIONS = ['service_name', 'sid', 'protocol', 'config_dir', 'wallet_location', 'wallet_password'];
@@ -17,11 +17,15 @@ export interface OracleAddress {
 }
 
 /** A host with no port and no database is a name in `tnsnames.ora`. */
-export function readAddress(url: string): OracleAddress {
-  const { user, password, host, port, database, options } = readAlchemyUrl(url, EXAMPLE);
+export function readAddress(text: string): OracleAddress {
+  const { url, user, password, database } = parseServerUrl(text);
+  const { port } = url;
+  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const options = new Map(url.searchParams);
   if (!user || !host) throw new UsageError(`SQL_URL needs a user and a host, as in ${EXAMPLE}`);
-  const unknown = [...options.keys()].find((name) => !OPTIONS.includes(name));
-  if (unknown) throw new UsageError(`SQL_URL has the unknown option ${unknown}. Expected ${OPTIONS.join(', ')}.`);
+  if ([...options.keys()].some((name) => !OPTIONS.includes(name))) {
+    throw new UsageError(`SQL_URL has an unknown option. Expected ${OPTIONS.join(', ')}.`);
+  }
 
   const login = {
     user,

@@ -1,7 +1,8 @@
 import type { Column } from '../../schema/column.ts';
 import type { SqlConnection, SqlTable } from '../dialect.ts';
 import { recordsOf } from '../query-values.ts';
-import { GENERATED, jsonCheck, quote } from './oracle-types.ts';
+import { doubleQuote as quote } from '../standard-sql.ts';
+import { GENERATED, jsonCheck } from './oracle-types.ts';
 
 type Session = Pick<SqlConnection, 'query'>;
 
@@ -59,14 +60,19 @@ export async function describe(session: Session, table: string): Promise<SqlTabl
   return { name, columns: recordsOf<Entry>(await session.query(COLUMNS, [name])).map(toColumn) };
 }
 
-/** A table's columns as CREATE TABLE takes them. Those that the server fills in become plain and optional. */
+/** A table's columns as CREATE TABLE takes them. A virtual column becomes plain and optional. */
 export async function columnDefinitions(session: Session, table: string): Promise<string[]> {
   return recordsOf<Entry>(await session.query(COLUMNS, [table])).map((entry) => {
+    const plain = `${quote(entry.name)} ${spellType(entry)}`;
     // The default of an identity draws on a sequence that belongs to its own table.
-    const isFilledIn = entry.isGenerated > 0 || entry.defaultValue?.includes('"ISEQ$$_');
-    const parts = [quote(entry.name), spellType(entry)];
-    if (entry.defaultValue !== null && !isFilledIn) parts.push(`DEFAULT ${entry.defaultValue}`);
-    if (entry.nullable === 'N' && !isFilledIn) parts.push('NOT NULL');
+    if (entry.defaultValue?.includes('"ISEQ$$_')) {
+      return `${plain} GENERATED ${entry.isGenerated ? 'ALWAYS' : 'BY DEFAULT'} AS IDENTITY`;
+    }
+    if (entry.isGenerated) return plain;
+
+    const parts = [plain];
+    if (entry.defaultValue !== null) parts.push(`DEFAULT ${entry.defaultValue}`);
+    if (entry.nullable === 'N') parts.push('NOT NULL');
     if (entry.isJson && entry.type !== 'JSON') parts.push(jsonCheck(entry.name));
     return parts.join(' ');
   });
@@ -78,7 +84,7 @@ function toColumn(entry: Entry): Column {
     name: entry.name,
     ...traits,
     kind: entry.isJson && traits.kind === 'text' ? 'json' : traits.kind,
-    required: entry.nullable === 'N',
+    required: entry.nullable === 'N' || entry.isGenerated > 0,
     hasDefault: entry.defaultValue !== null,
     nativeType: spellType(entry) + (entry.isGenerated ? GENERATED : ''),
   };

@@ -1,14 +1,14 @@
 import type Driver from 'oracledb';
 import type { QueryResult } from '../../destination.ts';
-import type { Column } from '../../schema/column.ts';
+import { type Column, columnsOf } from '../../schema/column.ts';
 import type { SqlConnection, SqlRows, SqlTable } from '../dialect.ts';
-import { hasIndexOn, indexPrefix } from '../key-index.ts';
+import { indexesIn, indexPrefix } from '../key-index.ts';
 import { exactNumber } from '../query-values.ts';
+import { hasIndexOn, nameList, doubleQuote as quote } from '../standard-sql.ts';
 import { bindRuns, isLong } from './oracle-binds.ts';
 import { columnDefinitions, describe, INDEXED } from './oracle-catalog.ts';
 import { withLock } from './oracle-lock.ts';
-import { deleteStatement, insertStatement, mergeStatement, names } from './oracle-statements.ts';
-import { quote } from './oracle-types.ts';
+import { deleteRepeatedStatement, deleteStatement, insertStatement, mergeStatement } from './oracle-statements.ts';
 
 /** With the default block size of 8 KB, less some overhead. */
 const MAX_INDEX_BYTES = 6300;
@@ -85,22 +85,25 @@ export class OracleConnection implements SqlConnection {
 
   async ensureIndex(table: string, name: string, columns: readonly Column[]): Promise<void> {
     const wanted = indexPrefix(columns, MAX_INDEX_BYTES, 2);
-    const { rows } = await this.query(INDEXED, [table]);
+    const listed = await this.query(INDEXED, [table]);
     // An index on a time with a zone lists a hidden column, so it is known by its name.
-    if (wanted.length === 0 || rows.some(([index]) => index === name) || hasIndexOn(rows, wanted)) return;
-    await this.query(`CREATE INDEX ${quote(name)} ON ${quote(table)} (${names(wanted)})`);
+    const isThere = listed.rows.some(([index]) => index === name) || hasIndexOn(indexesIn(listed), wanted);
+    if (wanted.length === 0 || isThere) return;
+    await this.query(`CREATE INDEX ${quote(name)} ON ${quote(table)} (${nameList(wanted, quote)})`);
   }
 
   insert(table: string, rows: SqlRows): Promise<void> {
-    return this.#executeMany(insertStatement(table, columnsOf(rows)), rows);
+    return this.#executeMany(insertStatement(table, columnsOf(rows.columns)), rows);
   }
 
-  upsert(table: string, rows: SqlRows, key: readonly Column[]): Promise<void> {
-    return this.#executeMany(mergeStatement(table, columnsOf(rows), key), rows);
+  async upsert(table: string, rows: SqlRows, key: readonly Column[]): Promise<void> {
+    const keyCells = rows.columns.filter(({ column }) => key.some(({ name }) => name === column.name));
+    await this.#executeMany(deleteRepeatedStatement(table, columnsOf(keyCells)), { ...rows, columns: keyCells });
+    await this.#executeMany(mergeStatement(table, columnsOf(rows.columns), key), rows);
   }
 
   deleteMatching(table: string, keys: SqlRows): Promise<void> {
-    return this.#executeMany(deleteStatement(table, columnsOf(keys)), keys);
+    return this.#executeMany(deleteStatement(table, columnsOf(keys.columns)), keys);
   }
 
   async close(): Promise<void> {
@@ -113,10 +116,6 @@ export class OracleConnection implements SqlConnection {
       await this.#session.executeMany(sql, run.rows, { bindDefs: run.bindDefs, autoCommit: false });
     }
   }
-}
-
-function columnsOf(rows: SqlRows): Column[] {
-  return rows.columns.map(({ column }) => column);
 }
 
 /** Oracle refuses the semicolon that people end a statement with, and needs the one that ends a PL/SQL block. */

@@ -2,10 +2,11 @@ import type Driver from 'oracledb';
 import { loadOptionalPeer } from '../../../optional-peer.ts';
 import { DestinationError } from '../../destination.ts';
 import type { DialectFactory, SqlConnection } from '../dialect.ts';
+import { doubleQuote as quote } from '../standard-sql.ts';
 import { readAddress } from './oracle-address.ts';
 import { OracleConnection } from './oracle-connection.ts';
 import { classify } from './oracle-faults.ts';
-import { CAPABILITIES, quote, typeOf } from './oracle-types.ts';
+import { CAPABILITIES, typeOf } from './oracle-types.ts';
 
 // What is written must not depend on the client's or the server's locale.
 const SESSION_SETTINGS = [

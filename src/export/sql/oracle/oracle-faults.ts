@@ -1,4 +1,5 @@
 import type { Fault } from '../dialect.ts';
+import { codeOf } from '../sql-error.ts';
 
 const ROW_ERRORS = new Set([
   ...['ORA-00001', 'ORA-02290', 'ORA-02291'], // a unique key, a check, a foreign key
@@ -14,11 +15,6 @@ const TRANSIENT_ERRORS = new Set([
   ...['ORA-01033', 'ORA-01034', 'ORA-01089', 'ORA-12528'], // the database is starting or stopping
   ...['NJS-003', 'NJS-123', 'NJS-500', 'NJS-501', 'NJS-503', 'NJS-510', 'NJS-521'], // the network
 ]);
-
-/** Such as `ORA-00001` or `NJS-503`. */
-export function codeOf(error: unknown): string {
-  return (error as { code?: string } | undefined)?.code ?? '';
-}
 
 export function classify(error: unknown): Fault {
   if (ROW_ERRORS.has(codeOf(error))) return 'row';

@@ -1,5 +1,5 @@
 import type Driver from 'oracledb';
-import { codeOf } from './oracle-faults.ts';
+import { codeOf } from '../sql-error.ts';
 
 const LOCKS = '"_crawlpipe_locks"';
 const WAIT_MS = 300_000;

@@ -1,11 +1,7 @@
 // Binds are matched by position, so each statement names each of them once, in order.
 import type { Column } from '../../schema/column.ts';
+import { nameList, doubleQuote as quote } from '../standard-sql.ts';
 import { bound } from './oracle-binds.ts';
-import { quote } from './oracle-types.ts';
-
-export function names(columns: readonly Column[]): string {
-  return columns.map(({ name }) => quote(name)).join(', ');
-}
 
 /** Oracle has no = for LOBs. A key is one where its column was made before it became a key. */
 function matches({ name, nativeType = '' }: Column, given: string): string {
@@ -15,7 +11,7 @@ function matches({ name, nativeType = '' }: Column, given: string): string {
 }
 
 export function insertStatement(table: string, columns: readonly Column[]): string {
-  return `INSERT INTO ${quote(table)} (${names(columns)}) VALUES (${columns.map(bound).join(', ')})`;
+  return `INSERT INTO ${quote(table)} (${nameList(columns, quote)}) VALUES (${columns.map(bound).join(', ')})`;
 }
 
 export function mergeStatement(table: string, columns: readonly Column[], key: readonly Column[]): string {
@@ -27,11 +23,21 @@ export function mergeStatement(table: string, columns: readonly Column[], key: r
     `MERGE INTO ${quote(table)} t USING (SELECT ${source.join(', ')} FROM dual) s`,
     `ON (${key.map((column) => matches(column, given(column))).join(' AND ')})`,
     ...(updates.length > 0 ? [`WHEN MATCHED THEN UPDATE SET ${updates.join(', ')}`] : []),
-    `WHEN NOT MATCHED THEN INSERT (${names(columns)}) VALUES (${columns.map(given).join(', ')})`,
+    `WHEN NOT MATCHED THEN INSERT (${nameList(columns, quote)}) VALUES (${columns.map(given).join(', ')})`,
   ].join(' ');
 }
 
-export function deleteStatement(table: string, columns: readonly Column[]): string {
-  const tests = columns.map((column, index) => matches(column, bound(column, index)));
-  return `DELETE FROM ${quote(table)} t WHERE ${tests.join(' AND ')}`;
+function matchingRows(table: string, key: readonly Column[]): string {
+  const tests = key.map((column, index) => matches(column, bound(column, index)));
+  return `FROM ${quote(table)} t WHERE ${tests.join(' AND ')}`;
+}
+
+export function deleteStatement(table: string, key: readonly Column[]): string {
+  return `DELETE ${matchingRows(table, key)}`;
+}
+
+/** Leaves one row of a key that earlier appends have put in the table more than once. */
+export function deleteRepeatedStatement(table: string, key: readonly Column[]): string {
+  const numbered = `SELECT t.ROWID address, ROW_NUMBER() OVER (ORDER BY t.ROWID) place ${matchingRows(table, key)}`;
+  return `DELETE FROM ${quote(table)} WHERE ROWID IN (SELECT address FROM (${numbered}) WHERE place > 1)`;
 }

@@ -1,5 +1,6 @@
 import type { Value } from '../../../item/item.ts';
 import type { Capabilities, Column, Kind } from '../../schema/column.ts';
+import { doubleQuote as quote } from '../standard-sql.ts';
 
 /** The most bytes of a VARCHAR2 and of a RAW, in a column or bound to a statement. */
 export const MAX_VARCHAR_BYTES = 4000;
@@ -16,11 +17,6 @@ const TYPES: Partial<Record<Kind, string>> = {
   timestamp: 'TIMESTAMP(6) WITH TIME ZONE',
   date: 'DATE',
 };
-
-export function quote(name: string): string {
-  if (/["\0]/.test(name)) throw new Error(`Oracle allows no double quote in a name, as in ${name}`);
-  return `"${name}"`;
-}
 
 /** Text is a CLOB because a VARCHAR2 column can never be turned into one when a long value comes. */
 export function typeOf({ name, kind }: Column, isKey: boolean): string {

@@ -18,7 +18,7 @@ test('URLs and ODBC strings name the same things', () => {
   const odbc = 'DRIVER={ODBC Driver 18 for SQL Server};SERVER=db\\SQLEXPRESS;DATABASE=shop;UID=me;PWD={p;w}}+}';
   const cases = {
     'mssql://me:pw@db/shop': 'db 1433 shop me pw',
-    'mssql://me:p%40w#1@[::1]:1500/my%20shop': '::1 1500 my shop me p@w#1',
+    'mssql://me:p%40w%231@[::1]:1500/my%20shop': '::1 1500 my shop me p@w#1',
     'mssql+pyodbc://me:p@w@db\\EU/shop?driver=ODBC+Driver+18+for+SQL+Server': 'db EU shop me p@w',
     'mssql+pymssql://CORP%5Cme:pw@db/shop?charset=utf8': 'db 1433 shop CORP\\me pw',
     [odbc]: 'db SQLEXPRESS shop me p;w}+',
@@ -50,8 +50,8 @@ test('TLS is verified unless the address says otherwise', () => {
 
 test('a bad address names its fault and not its password', () => {
   const cases = {
-    'mssql://me:hunter2@db:port/shop': /not a valid address/,
-    'mssql://me:hunter2@db:99999/shop': /port/,
+    'mssql://me:hunter2@db:port/shop': /not of the form/,
+    'Server=db,99999;UID=me;PWD=hunter2': /port/,
     'mssql://me:hunter2@db/shop?Encrypt=maybe': /yes or no/,
     'mssql://me:hunter2@db/shop?Encrpyt=no': /unknown option/,
     'Server=db;UID=me;PWD=a;hunter2': /braces/,

@@ -57,9 +57,8 @@ test('an error that ends the transaction is never taken for a refused row', asyn
   assert.deepEqual(await read(), []);
 });
 
-test('a table that would be temporary is refused', async (t) => {
-  const { connection } = await open(t);
-  await assert.rejects(connection.describe('#sale'), /would vanish/);
+test('a table never gets a name that would make it temporary', () => {
+  assert.match(storableName('#sale', CAPABILITIES), /^_sale_\w{6}$/);
 });
 
 test('{limit} brings an ORDER BY only where its own query has none', async () => {

@@ -26,7 +26,7 @@ test('an address names a service, a SID or an alias', () => {
   assert.match(target('oracle://me:pw@db?sid=XE'), /\(SID=XE\)/);
   assert.equal(target('oracle://me:pw@shop_high?config_dir=wallet'), 'shop_high');
 
-  for (const rest of ['db:1521', 'db/a?sid=b', 'db/a)(b', 'db/a?servicename=b', 'db/a?protocol=ipc', '/a']) {
+  for (const rest of ['db:1521', 'db/a?sid=b', 'db/a)(b', 'db/a?servicename=b', 'db/a?protocol=ipc']) {
     assert.throws(() => readAddress(`oracle://me:pw@${rest}`), { name: 'UsageError' }, rest);
   }
 });

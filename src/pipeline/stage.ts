@@ -1,3 +1,4 @@
+import type { CrawlEvents } from '../spider/events.ts';
 import type { Item } from '../item/item.ts';
 import type { Logger } from '../log/logger.ts';
 import type { Settings } from '../settings/schema.ts';
@@ -11,6 +12,7 @@ export interface StageContext {
   readonly options: Readonly<Record<string, unknown>>;
   readonly settings: Settings;
   readonly logger: Logger;
+  readonly events: CrawlEvents;
   /** Fetches under the crawl's politeness, cookies and retries. It gives the response whatever its status. */
   fetch(request: Request | string): Promise<Response>;
 }

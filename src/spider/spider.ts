@@ -1,3 +1,5 @@
+import { EventEmitter } from 'node:events';
+import { Counters, type CrawlEvents, type StatsCollector } from './events.ts';
 import type { Item, ItemSchema } from '../item/item.ts';
 import { type Logger, SILENT } from '../log/logger.ts';
 import { DEFAULT_SETTINGS, type Settings, type SettingsInput } from '../settings/schema.ts';
@@ -56,6 +58,8 @@ export class Spider {
   /** The merged settings, from `start()` on. */
   settings: Settings = DEFAULT_SETTINGS;
   logger: Logger = SILENT;
+  stats: StatsCollector = new Counters();
+  readonly events: CrawlEvents = new EventEmitter();
 
   constructor(args: Readonly<Record<string, string | undefined>> = {}) {
     this.args = args;

@@ -3,6 +3,8 @@ import { CHAIN, NAMES, type SettingGroup } from '../group.ts';
 
 const LIMIT = { type: 'integer', minimum: 0, default: 0 } as const;
 
+const RATIO = { type: ['number', 'null'], minimum: 0, maximum: 1 } as const;
+
 export const CRAWL_SETTINGS = {
   STORAGE_DIR: { type: 'string', default: 'storage', description: 'Folder for journals, `items.db` and reports.' },
   ITEM_PIPELINES: { ...CHAIN, description: 'Stages by key. Low numbers run first; `null` removes one.' },
@@ -12,7 +14,7 @@ export const CRAWL_SETTINGS = {
     type: 'integer',
     minimum: 1,
     default: 16,
-    description: 'Items inside asynchronous stages at once. Items of one response go one after another.',
+    description: 'Items inside one asynchronous stage at once. They leave it in the order in which they came.',
   },
   CALLBACK_TIMEOUT: {
     type: 'number',
@@ -31,6 +33,51 @@ export const CRAWL_SETTINGS = {
     description: 'How rows enter a table.',
   },
   ITEM_KEY: { ...NAMES, default: [], description: 'The fields that identify an item.' },
+  INCREMENTAL: {
+    type: 'boolean',
+    default: false,
+    description: 'Skip pages that are unchanged since the last run and, with `ITEM_KEY`, export only changed items.',
+  },
+  CHECKS: {
+    type: 'object',
+    properties: {
+      minItems: { type: 'integer', minimum: 0 },
+      maxFailedRatio: RATIO,
+      maxRejectedRatio: RATIO,
+      minCoverage: { type: 'object', additionalProperties: RATIO },
+      maxCountDrop: RATIO,
+      maxCoverageDrop: RATIO,
+    },
+    additionalProperties: false,
+    default: { minItems: 1, maxFailedRatio: 0.05, maxRejectedRatio: 0.05, maxCountDrop: 0.5, maxCoverageDrop: 0.5 },
+    description: 'What a run must meet to pass. `null` turns one check off.',
+  },
+  PUBLISH: {
+    type: 'string',
+    enum: ['always', 'on-success'],
+    default: 'always',
+    description: 'With `on-success`, append and upsert also wait until the run has passed its checks.',
+  },
+  RESUME_MAX_AGE: {
+    type: 'number',
+    minimum: 0,
+    default: 12 * 3600,
+    description: 'Seconds that an unfinished run may have lain still and yet be resumed.',
+  },
+  KEEP_RUNS: { type: 'integer', minimum: 5, default: 50, description: "Runs kept in a job's history." },
+  DELIVERY_RETRY_TIMES: {
+    type: 'integer',
+    minimum: 0,
+    default: 5,
+    description: 'Further tries of a batch after a passing failure of its destination.',
+  },
+  LOG_FORMAT: { type: 'string', enum: ['text', 'json'], default: 'text', description: 'One JSON object a line, or text.' },
+  LOGSTATS_INTERVAL: {
+    type: 'number',
+    minimum: 0,
+    default: 10,
+    description: 'Seconds between progress lines when there is no terminal. 0 is never.',
+  },
   LOG_LEVEL: { type: 'string', enum: LOG_LEVELS, default: 'INFO', description: 'The least level that is logged.' },
   LOG_FILE: { type: 'string', description: 'A file that gets the log too, with timestamps.' },
 } as const satisfies SettingGroup;

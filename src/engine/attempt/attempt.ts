@@ -1,0 +1,147 @@
+import { IgnoreRequest, UsageError } from '../../errors.ts';
+import { type Receipt, receiptOf } from '../../fetch/receipt.ts';
+import { problemOfStatus } from '../../fetch/status.ts';
+import { FetchError, type Order, type Problem, type Reply, type Transport } from '../../fetch/transport.ts';
+import { describeError } from '../../log/describe-error.ts';
+import type { Failure } from '../../spider/failure.ts';
+import { Request } from '../../spider/request.ts';
+import { Response } from '../../spider/response.ts';
+import type { Spider } from '../../spider/spider.ts';
+import { CallbackTimeout, type Collected, Collector } from './collector.ts';
+import type { Middlewares } from './middleware.ts';
+import type { Outcome, Spill, Task, Verdict } from './outcome.ts';
+import { type RequestCodec, withLowerCaseNames } from './request-codec.ts';
+
+export interface AttemptTools {
+  readonly spider: Spider;
+  readonly codec: RequestCodec;
+  readonly transport: Transport;
+  readonly middlewares: Middlewares | undefined;
+}
+
+/** Fetches one hop and runs the callback on it. It touches nothing of the run's state, so it can run anywhere. */
+export class Attempt {
+  readonly #task: Task;
+  readonly #spill: Spill;
+  readonly #tools: AttemptTools;
+  readonly #request: Request;
+  #reply: Reply | undefined;
+  #receipt: Receipt | undefined;
+
+  constructor(task: Task, spill: Spill, tools: AttemptTools) {
+    this.#task = task;
+    this.#spill = spill;
+    this.#tools = tools;
+    this.#request = tools.codec.decode(task.request);
+  }
+
+  async run(): Promise<Outcome> {
+    const task = this.#task;
+    const verdict = await ('problem' in task ? this.#fail(task.problem) : this.#fetchAndParse(task.order, task.expects304));
+    if (this.#reply?.close === undefined) return { ...verdict, receipt: this.#receipt };
+    const browserCookies = await this.#reply.close({ failed: verdict.kind === 'failed' });
+    return { ...verdict, receipt: this.#receipt && { ...this.#receipt, browserCookies } };
+  }
+
+  async #fetchAndParse(order: Order, expects304: boolean): Promise<Verdict> {
+    const { middlewares, spider } = this.#tools;
+    let response: Response | Request;
+    try {
+      response = await (middlewares ? this.#downloadThrough(middlewares, order) : this.#download(order));
+      if (response instanceof Request) return this.#replace(response);
+    } catch (error) {
+      return this.#afterError(error);
+    }
+
+    const { status } = response;
+    const isWanted = (status >= 200 && status < 300) || this.#wantsStatus(status);
+    if (status === 304 && expects304) return { kind: 'unchanged' };
+    if (!isWanted && this.#receipt?.location !== undefined && status === this.#receipt.status) return { kind: 'redirected' };
+    const name = this.#task.request.callback ?? 'parse';
+    try {
+      const mayBeLoginPage = isWanted || status === 401 || status === 403;
+      if (spider.isLoggedOut && mayBeLoginPage && (await spider.isLoggedOut(response))) return { kind: 'logged-out' };
+      if (!isWanted) return await this.#retryOrFail(problemOfStatus(status, spider.settings), response);
+      return { kind: 'parsed', ...(await this.#call(name, response)) };
+    } catch (error) {
+      const reason = error instanceof CallbackTimeout ? 'callback-timeout' : 'callback-error';
+      return { kind: 'failed', problem: { reason, message: `The callback ${name} failed: ${describeError(error)}` } };
+    }
+  }
+
+  async #download(order: Order): Promise<Response> {
+    const startedAt = performance.now();
+    this.#reply = await this.#tools.transport.fetch(order);
+    this.#receipt = receiptOf(this.#reply, performance.now() - startedAt);
+    return responseOf(this.#reply, this.#request);
+  }
+
+  /** Middlewares see the headers that will be sent, and what they change goes into the order. */
+  async #downloadThrough(middlewares: Middlewares, order: Order): Promise<Response | Request> {
+    const request = this.#request;
+    request.headers = { ...order.headers };
+    const result = await middlewares.around(request, () => {
+      const { proxy } = request.meta;
+      const changed = { method: request.method, headers: withLowerCaseNames(request.headers), body: request.body };
+      return this.#download({ ...order, ...changed, proxy: typeof proxy === 'string' ? proxy : order.proxy });
+    });
+    if (result instanceof Response) return result.request === request ? result : adopt(result, request);
+
+    // The gate's own headers, such as cookies, are for this hop alone and must not be stored with another request.
+    const isOwn = ([name, value]: [string, string]) => order.headers[name] !== value || name in (this.#task.request.headers ?? {});
+    return result.replace({ headers: Object.fromEntries(Object.entries(result.headers).filter(isOwn)) });
+  }
+
+  #replace(request: Request): Verdict {
+    const { depth, referer, retries, redirects } = this.#task.request;
+    return { kind: 'replaced', request: { ...this.#tools.codec.encode(request), depth, referer, retries, redirects } };
+  }
+
+  #wantsStatus(status: number): boolean {
+    const { handle_httpstatus_all: all, handle_httpstatus_list: list } = this.#request.meta;
+    return all === true || (Array.isArray(list) ? list : this.#tools.spider.handleHttpStatusList).includes(status);
+  }
+
+  #afterError(error: unknown): Verdict | Promise<Verdict> {
+    if (error instanceof IgnoreRequest) return { kind: 'ignored', message: error.message };
+    if (error instanceof UsageError) return { kind: 'unusable', message: error.message };
+    if (!(error instanceof FetchError)) return this.#fail({ reason: 'error', message: describeError(error) });
+    return this.#retryOrFail({ reason: error.reason, message: error.message, transient: error.transient });
+  }
+
+  #retryOrFail(problem: Problem, response?: Response): Verdict | Promise<Verdict> {
+    const { dont_retry: never, max_retry_times: own } = this.#request.meta;
+    const allowed = typeof own === 'number' ? own : this.#tools.spider.settings.RETRY_TIMES;
+    const mayRetry = problem.transient && never !== true && (this.#task.request.retries ?? 0) < allowed;
+    return mayRetry ? { kind: 'retry', problem } : this.#fail(problem, response);
+  }
+
+  async #fail(problem: Problem, response?: Response): Promise<Verdict> {
+    const { errback } = this.#task.request;
+    if (errback === undefined) return { kind: 'failed', problem };
+    const { reason, message, status } = problem;
+    const failure: Failure = { reason, message, status, request: this.#request, response };
+    try {
+      return { kind: 'failed', problem, ...(await this.#call(errback, failure)) };
+    } catch (error) {
+      const both = `${message} Then the errback ${errback} failed: ${describeError(error)}`;
+      return { kind: 'failed', problem: { reason: 'errback-error', message: both } };
+    }
+  }
+
+  #call(method: string, argument: Response | Failure): Promise<Collected> {
+    const { spider, codec } = this.#tools;
+    const timeoutSecs = spider.settings.CALLBACK_TIMEOUT ?? spider.settings.DOWNLOAD_TIMEOUT;
+    const collector = new Collector(this.#task.request, { codec, spill: this.#spill, timeoutSecs });
+    return collector.collect(() => codec.methodNamed(method).call(spider, argument, this.#request.cbKwargs));
+  }
+}
+
+export function responseOf({ url, status, headers, body, path, rendered }: Reply, request: Request): Response {
+  return new Response({ url, status, headers, body, path, rendered, request });
+}
+
+/** A middleware's own response, tied to the request so that the callback gets its meta. */
+function adopt(response: Response, request: Request): Response {
+  return Object.defineProperty(response, 'request', { value: request });
+}

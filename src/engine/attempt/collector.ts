@@ -1,0 +1,131 @@
+import { inspect } from 'node:util';
+import { CloseSpider } from '../../errors.ts';
+import { Snapshotter, UnfitValue } from '../../item/snapshot.ts';
+import { Request } from '../../spider/request.ts';
+import type { RequestData } from '../../spider/request-data.ts';
+import type { Spill, Yield } from './outcome.ts';
+import { isGlobalRequest, type RequestCodec } from './request-codec.ts';
+
+/** An output past this size goes to the journal in parts, which are smaller, as more are sure to follow. */
+const FIRST_PART_BYTES = 6 * 1024 * 1024;
+const LATER_PART_BYTES = 1024 * 1024;
+const BYTES_PER_OUTPUT = 64;
+
+export class CallbackTimeout extends Error {}
+
+export interface Collected {
+  readonly output: Yield;
+  readonly closeReason?: string;
+}
+
+export interface CollectorOptions {
+  readonly codec: RequestCodec;
+  readonly spill: Spill;
+  readonly timeoutSecs: number;
+}
+
+/** Runs one callback and gathers what it yields as plain data. */
+export class Collector {
+  readonly #parent: RequestData;
+  readonly #options: CollectorOptions;
+  readonly #snapshotter = new Snapshotter();
+  #part: Yield = { items: [], requests: [], unfit: [] };
+  #partBytes = FIRST_PART_BYTES;
+  #watchdog: NodeJS.Timeout | undefined;
+  #isAbandoned = false;
+
+  constructor(parent: RequestData, options: CollectorOptions) {
+    this.#parent = parent;
+    this.#options = options;
+  }
+
+  async collect(callback: () => unknown): Promise<Collected> {
+    try {
+      let result = callback();
+      if (result instanceof Promise) result = await this.#watch(result);
+      if (isAsyncIterable(result)) {
+        await this.#watch(this.#drain(result));
+      } else {
+        for (const value of isSequence(result) ? result : [result]) {
+          if (this.#add(value)) await this.#spill();
+        }
+      }
+      return { output: this.#part };
+    } catch (error) {
+      if (error instanceof CloseSpider) return { output: this.#part, closeReason: error.message };
+      throw error;
+    }
+  }
+
+  async #drain(values: AsyncIterable<unknown>): Promise<void> {
+    for await (const value of values) {
+      if (this.#isAbandoned) return;
+      if (this.#add(value)) await this.#spill();
+      this.#watchdog?.refresh();
+    }
+  }
+
+  /** A promise cannot be cancelled, so a late callback is left to itself and whatever it yields is ignored. */
+  #watch<Result>(work: Promise<Result>): Promise<Result> {
+    const { timeoutSecs } = this.#options;
+    return new Promise<Result>((resolve, reject) => {
+      this.#watchdog = setTimeout(() => {
+        this.#isAbandoned = true;
+        reject(new CallbackTimeout(`it neither yielded nor finished for ${timeoutSecs} s (CALLBACK_TIMEOUT)`));
+      }, timeoutSecs * 1000);
+      work.then(resolve, reject);
+    }).finally(() => clearTimeout(this.#watchdog));
+  }
+
+  /** Gives true when the part is full. */
+  #add(value: unknown): boolean {
+    if (value === null || value === undefined) return false;
+    if (typeof value === 'object' && value.constructor === Object) this.#addItem(value);
+    else if (value instanceof Request || isGlobalRequest(Object(value))) this.#addRequest(value as Request);
+    else this.#addItem(checkedItem(value));
+    this.#snapshotter.bytes += BYTES_PER_OUTPUT;
+    return this.#snapshotter.bytes >= this.#partBytes;
+  }
+
+  #addItem(item: object): void {
+    try {
+      this.#part.items.push(this.#snapshotter.row(item));
+    } catch (error) {
+      if (!(error instanceof UnfitValue)) throw error;
+      this.#part.unfit.push({ shown: inspect(item, { breakLength: Infinity }), reason: error.message });
+    }
+  }
+
+  #addRequest(request: Request): void {
+    const data = this.#options.codec.encode(request);
+    data.depth = (this.#parent.depth ?? 0) + 1;
+    data.referer = this.#parent.url;
+    this.#snapshotter.bytes += 2 * data.url.length + (data.body?.length ?? 0);
+    this.#part.requests.push(data);
+  }
+
+  #spill(): Promise<void> {
+    const part = this.#part;
+    this.#part = { items: [], requests: [], unfit: [] };
+    this.#snapshotter.bytes = 0;
+    this.#partBytes = LATER_PART_BYTES;
+    return this.#options.spill(part);
+  }
+}
+
+function checkedItem(value: unknown): object {
+  if (isSequence(value) || isAsyncIterable(value)) {
+    throw new TypeError('A list or an iterator was yielded. Use yield* to yield each of its elements.');
+  }
+  if (typeof value === 'object' && value !== null && !(value instanceof Promise)) return value;
+  const advice = value instanceof Promise ? 'Make the callback `async *` and await it.' : 'Yield an object or a Request.';
+  throw new TypeError(`${inspect(value, { maxStringLength: 60 })} was yielded. ${advice}`);
+}
+
+function isSequence(value: unknown): value is Iterable<unknown> {
+  return typeof value === 'object' && value !== null && Symbol.iterator in value && !(value instanceof Map);
+}
+
+export function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
+  return typeof value === 'object' && value !== null && Symbol.asyncIterator in value;
+}

@@ -1,0 +1,44 @@
+import type { Receipt } from '../../fetch/receipt.ts';
+import type { Order, Problem } from '../../fetch/transport.ts';
+import type { Row } from '../../item/item.ts';
+import type { RequestData } from '../../spider/request-data.ts';
+
+/** The input of an attempt: a hop to fetch, or a failure for which only the errback is left to run. */
+export type Task =
+  | { readonly request: RequestData; readonly order: Order; readonly expects304: boolean }
+  | { readonly request: RequestData; readonly problem: Problem };
+
+/** What a callback yielded, or a part of it. */
+export interface Yield {
+  readonly items: Row[];
+  readonly requests: RequestData[];
+  /** Items that are not data, each as far as it can be shown. */
+  readonly unfit: { readonly shown: string; readonly reason: string }[];
+}
+
+export type Verdict =
+  /** `output` follows the parts that were spilled. */
+  | { readonly kind: 'parsed'; readonly output: Yield; readonly closeReason?: string }
+  /** `output` is the errback's. Without it, spilled parts do not count. */
+  | { readonly kind: 'failed'; readonly problem: Problem; readonly output?: Yield; readonly closeReason?: string }
+  | { readonly kind: 'retry'; readonly problem: Problem }
+  | { readonly kind: 'redirected' }
+  | { readonly kind: 'unchanged' }
+  | { readonly kind: 'logged-out' }
+  | { readonly kind: 'ignored'; readonly message: string }
+  /** A middleware gave another request in this one's place. */
+  | { readonly kind: 'replaced'; readonly request: RequestData }
+  /** Something that only the user can mend, such as a missing browser. It ends the run. */
+  | { readonly kind: 'unusable'; readonly message: string };
+
+/** The result of an attempt, as plain data. */
+export type Outcome = Verdict & { readonly receipt?: Receipt };
+
+/** Hands a part of a large output to the coordinator before the attempt has finished. */
+export type Spill = (part: Yield) => Promise<void>;
+
+/** Somewhere attempts run: this thread, worker threads or other machines. */
+export interface Attempts {
+  run(task: Task, spill: Spill): Promise<Outcome>;
+  close(): Promise<void>;
+}

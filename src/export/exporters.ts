@@ -1,0 +1,34 @@
+import { join, relative } from 'node:path';
+import type { Sink } from './delivery/sink.ts';
+import type { DestinationContext } from './destination.ts';
+
+type FeedOptions = DestinationContext['settings']['FEEDS'][string];
+
+/** The stages that store items, by their key in `ITEM_PIPELINES`. */
+export const EXPORTERS = {
+  async bigquery(context: DestinationContext): Promise<Sink> {
+    const { createBigQueryDestination } = await import('./bigquery/bigquery-destination.ts');
+    return { name: 'bigquery', destination: await createBigQueryDestination(context) };
+  },
+
+  async sql(context: DestinationContext, storageDir: string): Promise<Sink> {
+    const { createSqlDestination } = await import('./sql/sql-destination.ts');
+    const { SQL_URL } = context.settings;
+    const url = SQL_URL ?? `sqlite:${shortPath(join(storageDir, 'items.db'))}`;
+    // Two names, so that rows bound for SQL_URL never end in items.db because one command left the setting out.
+    return { name: SQL_URL === undefined ? 'items.db' : 'SQL_URL', destination: await createSqlDestination(context, url) };
+  },
+};
+
+export type ExporterKey = keyof typeof EXPORTERS;
+
+export async function createFeedSink(context: DestinationContext, uri: string, options: FeedOptions): Promise<Sink> {
+  const { createFeedDestination } = await import('./feeds/feed-destination.ts');
+  return { name: `feed ${uri}`, destination: await createFeedDestination(context, uri, options) };
+}
+
+/** A path from the working folder if it lies inside it, as that reads better in messages. */
+export function shortPath(path: string): string {
+  const short = relative('', path);
+  return short.startsWith('..') ? path : short;
+}

@@ -1,0 +1,13 @@
+import { Packr } from 'msgpackr';
+
+// MessagePack keeps dates, bigints and bytes, and its records write each shape's field names once.
+const packr = new Packr({ useRecords: true, useBigIntExtension: true, copyBuffers: true });
+
+/** Plain data as bytes, for the journal and for workers. */
+export function pack(data: unknown): Buffer {
+  return packr.pack(data);
+}
+
+export function unpack<Data>(bytes: Uint8Array): Data {
+  return packr.unpack(bytes);
+}

@@ -1,0 +1,152 @@
+import { hostOf } from '../fetch/gate.ts';
+import { pack, unpack } from '../item/pack.ts';
+import type { RequestData } from '../spider/request-data.ts';
+import type { Connection } from './connection.ts';
+
+export const STATES = ['queued', 'active', 'ok', 'failed', 'skipped'] as const;
+
+export type RequestState = (typeof STATES)[number];
+
+/** What became of a request. */
+export interface Fate {
+  readonly reason?: string;
+  readonly message?: string;
+  readonly status?: number;
+  /** The last URL, when there were redirects. */
+  readonly landedAt?: string;
+  readonly items?: number;
+}
+
+export interface Entry {
+  readonly id: number;
+  /** As it was yielded. */
+  readonly request: RequestData;
+  /** As it is to be fetched now, after redirects and retries. */
+  readonly hop: RequestData;
+}
+
+export interface Trace {
+  readonly id: number;
+  readonly state: RequestState;
+  readonly parent: number | null;
+  readonly request: RequestData;
+  readonly fate: Fate;
+}
+
+interface StoredRequest {
+  id: number;
+  state: number;
+  priority: number;
+  parent: number | null;
+  request: Buffer;
+  hop: Buffer | null;
+  fate: string | null;
+}
+
+/** Most links on a page were on the last pages too, so a small set answers for them without a query. */
+const RECENT_FINGERPRINTS = 30_000;
+
+/** Every request of the latest run. They live on disk, so memory does not grow with the crawl. */
+export class Frontier {
+  readonly #connection: Connection;
+  readonly #recent = new Set<string>();
+  #lastId: number;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+    this.#lastId = connection.get<{ id: number | null }>('SELECT max(id) AS id FROM requests')?.id ?? 0;
+  }
+
+  /** Queues a request, or records it as skipped. Gives false when its fingerprint was seen before. */
+  add(request: RequestData, fingerprint: string, parent: number | null, skipped?: Fate): boolean {
+    if (this.#recent.has(fingerprint)) return false;
+    if (this.#recent.size >= RECENT_FINGERPRINTS) this.#recent.clear();
+    this.#recent.add(fingerprint);
+
+    const id = this.#lastId + 1;
+    if (this.#connection.run('INSERT OR IGNORE INTO seen VALUES (?, ?)', fingerprint, id).changes === 0) return false;
+    this.#lastId = id;
+    this.#connection.run(
+      'INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, NULL, ?)',
+      id,
+      STATES.indexOf(skipped ? 'skipped' : 'queued'),
+      hostOf(request.url),
+      request.priority ?? 0,
+      parent,
+      pack(request),
+      skipped ? JSON.stringify(skipped) : null,
+    );
+    return true;
+  }
+
+  /** Each host that has queued requests, with its highest priority. */
+  queuedHosts(): { host: string; priority: number }[] {
+    return this.#connection.all('SELECT host, max(priority) AS priority FROM requests WHERE state = 0 GROUP BY host');
+  }
+
+  /** Makes a host's first request active. `nextPriority` is left out when the host has no more. */
+  take(host: string): { entry: Entry; nextPriority: number | undefined } | undefined {
+    const [first, second] = this.#connection.all<StoredRequest>(
+      'SELECT id, priority, request, hop FROM requests WHERE state = 0 AND host = ? ORDER BY priority DESC, id LIMIT 2',
+      host,
+    );
+    if (first === undefined) return undefined;
+    this.#connection.run('UPDATE requests SET state = 1 WHERE id = ?', first.id);
+    const request = unpack<RequestData>(first.request);
+    const hop = first.hop === null ? request : unpack<RequestData>(first.hop);
+    return { entry: { id: first.id, request, hop }, nextPriority: second?.priority };
+  }
+
+  /** Queues an active request again. It keeps its id, and so its place ahead of newer ones. */
+  requeue(id: number, hop: RequestData): void {
+    const sql = 'UPDATE requests SET state = 0, host = ?, priority = ?, hop = ? WHERE id = ?';
+    this.#connection.run(sql, hostOf(hop.url), hop.priority ?? 0, pack(hop), id);
+  }
+
+  finish(id: number, state: 'ok' | 'failed' | 'skipped', fate: Fate): void {
+    const sql = 'UPDATE requests SET state = ?, hop = NULL, fate = ? WHERE id = ?';
+    this.#connection.run(sql, STATES.indexOf(state), JSON.stringify(fate), id);
+  }
+
+  /** Records every unfinished request as skipped, and gives their number. */
+  skipRest(fate: Fate): number {
+    const sql = 'UPDATE requests SET state = 4, hop = NULL, fate = ? WHERE state < 2';
+    return this.#connection.run(sql, JSON.stringify(fate)).changes;
+  }
+
+  /** The request that a fingerprint belongs to. */
+  ownerOf(fingerprint: string): Trace | undefined {
+    const sql = 'SELECT requests.* FROM seen JOIN requests ON id = seen.request WHERE fingerprint = ?';
+    return this.#traces(sql, fingerprint)[0];
+  }
+
+  /** Gives a redirect's target to the request that landed there. */
+  claim(fingerprint: string, id: number): void {
+    this.#connection.run('INSERT OR REPLACE INTO seen VALUES (?, ?)', fingerprint, id);
+  }
+
+  /** Every request to a canonical URL, whatever its method or body, and those that were redirected to it. */
+  tracesOf(url: string): Trace[] {
+    const owners = "SELECT request FROM seen WHERE fingerprint BETWEEN ? AND ? || ' ~'";
+    return this.#traces(`SELECT * FROM requests WHERE id IN (${owners})`, url, url);
+  }
+
+  trace(id: number): Trace | undefined {
+    return this.#traces('SELECT * FROM requests WHERE id = ?', id)[0];
+  }
+
+  /** A page of the failed requests whose ids are above `afterId`. */
+  failed(afterId: number): Trace[] {
+    return this.#traces('SELECT * FROM requests WHERE state = 3 AND id > ? ORDER BY id LIMIT 1000', afterId);
+  }
+
+  #traces(sql: string, ...parameters: unknown[]): Trace[] {
+    return this.#connection.all<StoredRequest>(sql, ...parameters).map(({ id, state, parent, request, fate }) => ({
+      id,
+      state: STATES[state] as RequestState,
+      parent,
+      request: unpack<RequestData>(request),
+      fate: JSON.parse(fate ?? '{}'),
+    }));
+  }
+}

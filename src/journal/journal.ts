@@ -1,0 +1,139 @@
+import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { messageOf, UsageError } from '../errors.ts';
+import { pack, unpack } from '../item/pack.ts';
+import type { Store } from '../store.ts';
+import { Connection } from './connection.ts';
+import { Frontier } from './frontier.ts';
+import { JournalStore, RUN_SPACE } from './journal-store.ts';
+import { lockJob } from './lock.ts';
+import { Outbox } from './outbox.ts';
+import { Spills } from './spills.ts';
+import { Versions } from './versions.ts';
+
+const UNFINISHED = 'SELECT id FROM requests WHERE state < 2';
+
+/** One job's SQLite file: its runs, the latest run's frontier, and the rows that are not delivered yet. */
+export class Journal {
+  readonly outbox: Outbox;
+  readonly versions: Versions;
+  /** Runs first in each commit, to add what is kept in memory between commits. */
+  beforeCommit: () => void = () => {};
+  readonly #connection: Connection;
+  readonly #unlock: () => void;
+  #frontier: Frontier;
+
+  private constructor(connection: Connection, unlock: () => void = () => {}) {
+    this.#connection = connection;
+    this.#unlock = unlock;
+    this.#frontier = new Frontier(connection);
+    this.outbox = new Outbox(connection);
+    this.versions = new Versions(connection);
+  }
+
+  /** Opens or creates a journal for one process to write, and undoes what unfinished attempts left in it. */
+  static open(path: string): Journal {
+    createPrivateFile(path);
+    const unlock = lockJob(`${path}.lock`);
+    try {
+      return new Journal(new Connection(path), unlock).#recover();
+    } catch (error) {
+      unlock();
+      throw error;
+    }
+  }
+
+  /** A view of a journal as it is now, also while its job runs. */
+  static read(path: string): Journal {
+    return new Journal(new Connection(path, { readonly: true }));
+  }
+
+  static inMemory(): Journal {
+    return new Journal(new Connection(':memory:'));
+  }
+
+  get frontier(): Frontier {
+    return this.#frontier;
+  }
+
+  spills<Part>(): Spills<Part> {
+    return new Spills(this.#connection);
+  }
+
+  /** A store that lasts for the latest run, across resumes. */
+  runStore<Stored>(name: string): Store<Stored> {
+    return new JournalStore(this.#connection, RUN_SPACE + name);
+  }
+
+  /** A store that lasts from run to run. */
+  jobStore<Stored>(name: string): Store<Stored> {
+    return new JournalStore(this.#connection, name);
+  }
+
+  /** Sets a mark for the latest run on behalf of a request. Gives false when it was set before. */
+  mark(mark: string, owner: number): boolean {
+    return this.#connection.run('INSERT OR IGNORE INTO marks VALUES (?, ?)', mark, owner).changes === 1;
+  }
+
+  /** The records of the job's runs, newest first. */
+  runs<Run>(limit = -1): Run[] {
+    const sql = 'SELECT record FROM runs ORDER BY number DESC LIMIT ?';
+    return this.#connection.all<{ record: Buffer }>(sql, limit).map(({ record }) => unpack<Run>(record));
+  }
+
+  saveRun(record: { readonly number: number }): void {
+    this.#connection.run('INSERT OR REPLACE INTO runs VALUES (?, ?)', record.number, pack(record));
+  }
+
+  /** Forgets the latest run's requests and state, and the oldest runs that have no rows waiting. */
+  clearForNewRun(keepRuns: number): void {
+    for (const table of ['requests', 'seen', 'marks', 'next_pages', 'next_versions']) {
+      this.#connection.exec(`DELETE FROM ${table}`);
+    }
+    this.#connection.run('DELETE FROM store WHERE space GLOB ?', `${RUN_SPACE}*`);
+    const old = 'number <= (SELECT max(number) FROM runs) - ? AND number NOT IN (SELECT run FROM chunks)';
+    this.#connection.run(`DELETE FROM runs WHERE ${old}`, keepRuns - 1);
+    this.#frontier = new Frontier(this.#connection);
+  }
+
+  commit(options?: { durable?: boolean }): void {
+    this.beforeCommit();
+    this.outbox.flush();
+    this.#connection.commit(options);
+  }
+
+  /** Gives the space of delivered rows back to the disk. */
+  shrink(): void {
+    this.#connection.exec('PRAGMA incremental_vacuum');
+    this.commit();
+  }
+
+  /** What was not committed is lost, as in a kill. */
+  close(): void {
+    this.#connection.close();
+    this.#unlock();
+  }
+
+  #recover(): this {
+    this.#connection.exec(`
+      UPDATE requests SET state = 0 WHERE state = 1;
+      DELETE FROM spills;
+      DELETE FROM payloads WHERE id IN (SELECT payload FROM staged);
+      DELETE FROM staged;
+      DELETE FROM marks WHERE owner IN (${UNFINISHED});
+      DELETE FROM next_versions WHERE owner IN (${UNFINISHED})`);
+    return this;
+  }
+}
+
+/** A journal holds cookies, so only its owner may read it. SQLite gives its side files the same mode. */
+function createPrivateFile(path: string): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    closeSync(openSync(path, 'wx', 0o600));
+  } catch (error) {
+    const { code, syscall } = error as NodeJS.ErrnoException;
+    if (code === 'EEXIST' && syscall === 'open') return;
+    throw new UsageError(`The journal cannot be created: ${messageOf(error)}. Set STORAGE_DIR to a writable folder.`);
+  }
+}

@@ -1,0 +1,138 @@
+import { randomUUID } from 'node:crypto';
+import type { Row } from '../item/item.ts';
+import { pack, unpack } from '../item/pack.ts';
+import type { Connection } from './connection.ts';
+
+/** Rows on their way to one route of one destination. */
+export interface Parcel {
+  readonly sink: string;
+  /** The route as JSON. */
+  readonly route: string;
+  readonly rows: Row[];
+}
+
+/** The undelivered rows of one run for one route of one destination. */
+export interface Lane {
+  readonly run: number;
+  readonly sink: string;
+  readonly route: string;
+}
+
+export interface Backlog extends Lane {
+  readonly rows: number;
+  readonly bytes: number;
+  readonly oldestAt: number;
+}
+
+interface StoredChunk {
+  id: number;
+  batch: string | null;
+  request: number | null;
+  rows: number;
+  bytes: number;
+}
+
+const ROWS_PER_CHUNK = 5000;
+
+/** A response's rows share a batch, so that they land whole, up to this size. */
+const WHOLE_RESPONSE_BYTES = 64 * 1024 * 1024;
+
+const IN_LANE = 'run = @run AND sink = @sink AND route = @route';
+
+/** Committed rows that a destination has yet to confirm. They are stored in chunks, as a row at a time is slow. */
+export class Outbox {
+  readonly #connection: Connection;
+  readonly #unwritten = new Map<string, Parcel & { run: number }>();
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+  }
+
+  /** Adds rows to the open transaction. Small parcels are joined until `flush`. */
+  add(run: number, { sink, route, rows }: Parcel): void {
+    const key = `${run} ${route} ${sink}`;
+    const joined = this.#unwritten.get(key) ?? { run, sink, route, rows: [] };
+    this.#unwritten.set(key, joined);
+    for (const row of rows) joined.rows.push(row);
+    if (joined.rows.length >= ROWS_PER_CHUNK) this.flush();
+  }
+
+  flush(): void {
+    for (const { run, sink, route, rows } of this.#unwritten.values()) {
+      const { payload, bytes } = this.#savePayload(rows);
+      const sql = 'INSERT INTO chunks VALUES (NULL, ?, ?, ?, NULL, NULL, ?, ?, ?, ?)';
+      this.#connection.run(sql, run, sink, route, payload, rows.length, bytes, Date.now());
+    }
+    this.#unwritten.clear();
+  }
+
+  /** Sets rows aside for a request that is not done yet. */
+  stage(owner: number, { sink, route, rows }: Parcel): void {
+    const { payload, bytes } = this.#savePayload(rows);
+    this.#connection.run('INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?)', payload, owner, sink, route, rows.length, bytes);
+  }
+
+  /** Makes a request's staged rows part of the outbox. */
+  release(run: number, owner: number): void {
+    this.flush();
+    const sql = `INSERT INTO chunks SELECT NULL, ?, sink, route, NULL, owner, payload, rows, bytes, ?
+      FROM staged WHERE owner = ? ORDER BY payload`;
+    this.#connection.run(sql, run, Date.now(), owner);
+    this.#connection.run('DELETE FROM staged WHERE owner = ?', owner);
+  }
+
+  backlogs(run: number, sink: string): Backlog[] {
+    const sql = `SELECT run, sink, route, sum(rows) AS rows, sum(bytes) AS bytes, min(scraped_at) AS oldestAt
+      FROM chunks WHERE run = ? AND sink = ? GROUP BY route ORDER BY min(id)`;
+    return this.#connection.all(sql, run, sink);
+  }
+
+  /** The id of a lane's first batch: the one that was formed before, if it is unconfirmed, or else a new one. */
+  seal({ run, sink, route }: Lane, limits: { maxRows: number; maxBytes: number }): string | undefined {
+    const lane = { run, sink, route };
+    const sql = `SELECT id, batch, request, rows, bytes FROM chunks WHERE ${IN_LANE} ORDER BY id LIMIT 10000`;
+    const chunks = this.#connection.all<StoredChunk>(sql, lane);
+    if (chunks[0]?.batch !== null) return chunks[0]?.batch;
+
+    let last = chunks[0];
+    let rows = 0;
+    let bytes = 0;
+    for (const chunk of chunks) {
+      const isFull = rows >= limits.maxRows || bytes >= limits.maxBytes;
+      const continuesResponse = chunk.request !== null && chunk.request === last.request;
+      if (isFull && !(continuesResponse && bytes < WHOLE_RESPONSE_BYTES)) break;
+      rows += chunk.rows;
+      bytes += chunk.bytes;
+      last = chunk;
+    }
+    const batch = randomUUID().replaceAll('-', '');
+    this.#connection.run(`UPDATE chunks SET batch = @batch WHERE ${IN_LANE} AND id <= @id`, { ...lane, batch, id: last.id });
+    return batch;
+  }
+
+  read({ run, sink, route }: Lane, batch: string): { scrapedAt: Date; rows: Row[] }[] {
+    const sql = `SELECT scraped_at, payloads.rows FROM chunks JOIN payloads ON payloads.id = payload
+      WHERE ${IN_LANE} AND batch = @batch ORDER BY chunks.id`;
+    const chunks = this.#connection.all<{ scraped_at: number; rows: Buffer }>(sql, { run, sink, route, batch });
+    return chunks.map((chunk) => ({ scrapedAt: new Date(chunk.scraped_at), rows: unpack<Row[]>(chunk.rows) }));
+  }
+
+  confirm({ run, sink, route }: Lane, batch: string): void {
+    this.#delete(`${IN_LANE} AND batch = @batch`, { run, sink, route, batch });
+  }
+
+  discard(run: number, sink: string): void {
+    this.#delete('run = @run AND sink = @sink', { run, sink });
+  }
+
+  #delete(condition: string, parameters: object): void {
+    this.#connection.run(`DELETE FROM payloads WHERE id IN (SELECT payload FROM chunks WHERE ${condition})`, parameters);
+    this.#connection.run(`DELETE FROM chunks WHERE ${condition}`, parameters);
+  }
+
+  #savePayload(rows: readonly Row[]): { payload: number | bigint; bytes: number } {
+    const packed = pack(rows);
+    const { lastInsertRowid } = this.#connection.run('INSERT INTO payloads VALUES (NULL, ?)', packed);
+    return { payload: lastInsertRowid, bytes: packed.length };
+  }
+}

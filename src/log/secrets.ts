@@ -1,0 +1,58 @@
+export type Mask = (text: string) => string;
+
+const HIDDEN = '***';
+
+/** Shorter values would hide ordinary words and numbers. */
+const SHORTEST_SECRET = 4;
+
+const SECRET_NAME =
+  /passw(or)?d|passphrase|secret|token|credential|authorization|cookie$|(api|access|private)[-_]?key|service_account|(^|[-_])(pwd|pass|auth)$/i;
+
+const URL_PASSWORD = /(:\/\/[^\s/:@]*:)[^\s/]+@/g;
+
+const SECRET_PARAMETER =
+  /([?&;](?:[\w-]*(?:passw(?:or)?d|secret|token|signature|credential|api[-_]?key)|pwd|key|sig|auth)=)[^\s&;#"'<]+/gi;
+
+/**
+ * Hides passwords in URLs, secret query parameters, and every value that stands under a secret-looking name in
+ * `sources` (settings, arguments, the environment).
+ */
+export function createMask(...sources: readonly object[]): Mask {
+  const values = sources.flatMap((source) => secretsIn(source));
+  const spellings = new Set(values.flatMap((value) => [value, encodeURIComponent(value)]));
+  const secrets = [...spellings].sort((first, second) => second.length - first.length);
+
+  return (text) => {
+    let masked = text.replace(URL_PASSWORD, `$1${HIDDEN}@`).replace(SECRET_PARAMETER, `$1${HIDDEN}`);
+    for (const secret of secrets) masked = masked.replaceAll(secret, HIDDEN);
+    return masked;
+  };
+}
+
+/** A copy of plain data with every text masked, and short secrets hidden by their names. */
+export function maskData<Data>(data: Data, mask: Mask): Data {
+  if (typeof data === 'string') return mask(data) as Data;
+  if (Array.isArray(data)) return data.map((element) => maskData(element, mask)) as Data;
+  if (!isRecord(data)) return data;
+  const entries = Object.entries(data).map(([name, value]) => [
+    name,
+    isSecret(name, value) ? HIDDEN : maskData(value, mask),
+  ]);
+  return Object.fromEntries(entries);
+}
+
+function secretsIn(source: object): string[] {
+  return Object.entries(source).flatMap(([name, value]) => {
+    if (isSecret(name, value)) return value.length >= SHORTEST_SECRET ? [value] : [];
+    return isRecord(value) ? secretsIn(value) : [];
+  });
+}
+
+function isSecret(name: string, value: unknown): value is string {
+  // The shell's PWD is the working folder.
+  return typeof value === 'string' && name !== 'PWD' && SECRET_NAME.test(name);
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+}

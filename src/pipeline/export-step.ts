@@ -1,0 +1,43 @@
+import { messageOf } from '../errors.ts';
+import { DEFAULT_ROUTE, type Sink } from '../export/delivery/sink.ts';
+import { ROUTING_KEYS } from '../export/destination.ts';
+import type { Item, Row } from '../item/item.ts';
+import { Snapshotter } from '../item/snapshot.ts';
+import type { Step } from './harvest.ts';
+
+/**
+ * Stores each item as it stands here, and passes it on. Items come out of an attempt as private plain data, so they
+ * need a copy only when a stage of the user's can reach them.
+ */
+export function exportStep({ name, destination }: Sink, { copies }: { copies: boolean }): Step {
+  const snapshotter = new Snapshotter();
+
+  return (items, harvest) => {
+    const byRoute = new Map<string, Row[]>();
+    const passed: Item[] = [];
+    for (const item of items) {
+      try {
+        const row = copies ? snapshotter.row(item) : (item as Row);
+        const isRouted = hasRoutingKey(row);
+        const route = isRouted ? JSON.stringify(destination.routeOf(row) ?? {}) : DEFAULT_ROUTE;
+        const rows = byRoute.get(route) ?? [];
+        if (rows.length === 0) byRoute.set(route, rows);
+        rows.push(isRouted ? withoutRoutingKeys(row) : row);
+        passed.push(item);
+      } catch (error) {
+        harvest.reject(item, name, messageOf(error));
+      }
+    }
+    for (const [route, rows] of byRoute) harvest.parcels.push({ sink: name, route, rows });
+    return passed;
+  };
+}
+
+function hasRoutingKey(row: Row): boolean {
+  return ROUTING_KEYS.some((key) => key in row);
+}
+
+function withoutRoutingKeys(row: Row): Row {
+  const fields = Object.entries(row).filter(([field]) => !ROUTING_KEYS.some((key) => key === field));
+  return Object.fromEntries(fields);
+}

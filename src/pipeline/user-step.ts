@@ -1,0 +1,70 @@
+import { inspect } from 'node:util';
+import type PQueue from 'p-queue';
+import { DropItem } from '../errors.ts';
+import type { Item } from '../item/item.ts';
+import { describeError } from '../log/describe-error.ts';
+import type { Spider } from '../spider/spider.ts';
+import type { Harvest, Step } from './harvest.ts';
+import type { Stage } from './stage.ts';
+
+class Thrown {
+  readonly error: unknown;
+
+  constructor(error: unknown) {
+    this.error = error;
+  }
+}
+
+export interface UserStepOptions {
+  readonly spider: Spider;
+  /** Bounds the items that are inside this stage at once, if it is asynchronous. */
+  readonly queue: PQueue;
+  /** No exporter follows, so the items already count as exported. */
+  readonly isAfterExport: boolean;
+}
+
+/** Runs a stage over items. Asynchronous calls overlap, yet the items leave in the order in which they came. */
+export function userStep(key: string, stage: Stage, { spider, queue, isAfterExport }: UserStepOptions): Step {
+  let isAsynchronous = stage.processItem.constructor.name === 'AsyncFunction';
+
+  function call(item: Item): unknown {
+    try {
+      const result = stage.processItem(item, spider);
+      if (typeof result?.then !== 'function') return result;
+      isAsynchronous = true;
+      return Promise.resolve(result).catch((error) => new Thrown(error));
+    } catch (error) {
+      return new Thrown(error);
+    }
+  }
+
+  function sort(items: Item[], results: unknown[], harvest: Harvest): Item[] {
+    const passed: Item[] = [];
+    for (const [index, result] of results.entries()) {
+      if (isItem(result)) passed.push(result);
+      else lose(items[index] as Item, result, harvest);
+    }
+    return passed;
+  }
+
+  function lose(item: Item, result: unknown, harvest: Harvest): void {
+    if (result instanceof Thrown && result.error instanceof DropItem) {
+      if (!isAfterExport) harvest.drop(item, key, result.error.message);
+      return;
+    }
+    if (isAfterExport) harvest.counters.inc('items/exported', -1);
+    const got = result instanceof Thrown ? undefined : inspect(result, { depth: -1, maxStringLength: 40 });
+    const advice = `the stage ${key} returned ${got}. Return the item from processItem, or throw DropItem to leave it out`;
+    harvest.reject(item, key, result instanceof Thrown ? describeError(result.error) : advice);
+  }
+
+  return (items, harvest) => {
+    const results = items.map((item) => (isAsynchronous ? queue.add(() => call(item)) : call(item)));
+    if (!isAsynchronous) return sort(items, results, harvest);
+    return Promise.all(results).then((settled) => sort(items, settled, harvest));
+  };
+}
+
+function isItem(result: unknown): result is Item {
+  return typeof result === 'object' && result !== null && !Array.isArray(result) && !(result instanceof Thrown);
+}

@@ -1,0 +1,69 @@
+import { hash } from 'node:crypto';
+import { join, resolve } from 'node:path';
+import { createMask, type Mask } from '../log/secrets.ts';
+import { type Layer, type MergedSettings, mergeSettings } from '../settings/merge.ts';
+import type { Spider } from '../spider/spider.ts';
+import type { Arguments, FoundSpider } from './find-spiders.ts';
+import { environmentLayer, readDotEnv, settingsFileLayer } from './settings-layers.ts';
+
+/** A project's settings, and what goes with them. */
+export interface Configuration extends MergedSettings {
+  readonly projectDir: string;
+  readonly storageDir: string;
+  readonly mask: Mask;
+}
+
+/** A spider with its arguments and settings. */
+export interface Job extends Configuration, FoundSpider {
+  readonly args: Arguments;
+  /** The spider's name, and a digest of its arguments if it has any. Safe as a file name. */
+  readonly key: string;
+}
+
+export interface SettingsSources {
+  readonly projectDir: string;
+  readonly settingsFile?: string;
+  /** These win over everything else, the last most. */
+  readonly overrides: readonly Layer[];
+}
+
+export async function loadConfiguration(sources: SettingsSources, spider?: Spider): Promise<Configuration> {
+  const { projectDir, settingsFile, overrides } = sources;
+  const dotEnv = await readDotEnv(projectDir);
+  const environment = Object.fromEntries(Object.entries(process.env).filter(([name, value]) => dotEnv[name] !== value));
+  const merged = mergeSettings([
+    await settingsFileLayer(projectDir, settingsFile),
+    { source: 'customSettings', values: spider?.customSettings ?? {} },
+    environmentLayer('.env', dotEnv),
+    environmentLayer('the environment', environment),
+    ...overrides,
+  ]);
+  const mask = createMask(merged.settings, spider?.args ?? {}, dotEnv, process.env);
+  return { ...merged, projectDir, storageDir: resolve(projectDir, merged.settings.STORAGE_DIR), mask };
+}
+
+export async function loadJob(found: FoundSpider, args: Arguments, sources: SettingsSources): Promise<Job> {
+  const configuration = await loadConfiguration(sources, found.spider);
+  found.spider.settings = configuration.settings;
+  return { ...configuration, ...found, args, key: jobKey(found.spider.name, args) };
+}
+
+export function fileNameOf(spiderName: string): string {
+  return spiderName.replace(/[^\p{L}\p{N}_-]/gu, (character) => `%${character.codePointAt(0)?.toString(16)}`);
+}
+
+/** Where a spider's recorded responses are: beside its file, so that they travel with it. */
+export function recordingsDirOf({ file, projectDir, spider }: Job): string {
+  const crawlersDir = file === undefined ? join(projectDir, 'crawlers') : join(file, '..');
+  return join(crawlersDir, 'recordings', fileNameOf(spider.name));
+}
+
+export function cacheDirOf({ storageDir, spider }: Job): string {
+  return join(storageDir, 'httpcache', fileNameOf(spider.name));
+}
+
+function jobKey(spiderName: string, args: Arguments): string {
+  const pairs = Object.entries(args).sort();
+  const suffix = pairs.length === 0 ? '' : `.${hash('sha256', JSON.stringify(pairs)).slice(0, 12)}`;
+  return fileNameOf(spiderName) + suffix;
+}

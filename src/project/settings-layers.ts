@@ -1,0 +1,73 @@
+import { readFileSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import JSON5 from 'json5';
+import { messageOf, UsageError } from '../errors.ts';
+import type { Layer } from '../settings/merge.ts';
+import { importUserModule, isFile } from './user-module.ts';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+const SETTINGS_FILES = ['settings.ts', 'settings.js', 'settings.mjs', 'settings.json'];
+const PREFIX = 'CRAWL_';
+
+/** The project's settings file, or the one that was named. */
+export async function settingsFileLayer(projectDir: string, named: string | undefined): Promise<Layer> {
+  const file = named === undefined ? findSettingsFile(projectDir) : resolve(projectDir, named);
+  if (file === undefined) return { source: 'no settings file', values: {} };
+  const source = relative(projectDir, file);
+  if (!isFile(file)) throw new UsageError(`The settings file ${source} does not exist.`);
+
+  const values = /\.json[c5]?$/i.test(file) ? await readJson(file, source) : await readModule(file, projectDir);
+  if (typeof values !== 'object' || values === null || Array.isArray(values)) {
+    throw new UsageError(`${source} must give an object of settings, as in: export default defineSettings({ … })`);
+  }
+  return { source, values: { ...values, $schema: undefined } };
+}
+
+export async function readDotEnv(projectDir: string): Promise<Environment> {
+  const file = join(projectDir, '.env');
+  if (!isFile(file)) return {};
+  const { parse } = await import('dotenv');
+  const text = await readText(file);
+  const variables = parse(text);
+
+  // dotenv passes over a line that it cannot read, which would leave a setting at its default unnoticed.
+  const unread = text.match(/^(?!\s*#).{0,20}?\bCRAWL_\w+/gm)?.find((start) => !(nameIn(start) in variables));
+  if (unread !== undefined) throw new UsageError(`.env: write ${nameIn(unread)} on its own line as NAME=value.`);
+  return variables;
+}
+
+export function environmentLayer(source: string, variables: Environment): Layer {
+  const ours = Object.entries(variables).filter(([name]) => name.startsWith(PREFIX));
+  return { source, values: Object.fromEntries(ours.map(([name, value]) => [name.slice(PREFIX.length), value])) };
+}
+
+function nameIn(lineStart: string): string {
+  return lineStart.slice(lineStart.indexOf(PREFIX));
+}
+
+function findSettingsFile(projectDir: string): string | undefined {
+  const found = SETTINGS_FILES.filter((name) => isFile(join(projectDir, name)));
+  if (found.length > 1) {
+    throw new UsageError(`There are several settings files: ${found.join(', ')}. Keep one, or pass --settings FILE.`);
+  }
+  return found[0] === undefined ? undefined : join(projectDir, found[0]);
+}
+
+async function readModule(file: string, projectDir: string): Promise<unknown> {
+  const module = await importUserModule(file, projectDir);
+  return 'default' in module ? module.default : module;
+}
+
+async function readJson(file: string, source: string): Promise<unknown> {
+  try {
+    return JSON5.parse(await readText(file));
+  } catch (error) {
+    throw new UsageError(`${source} is not valid JSON: ${messageOf(error).replace('JSON5: ', '')}`);
+  }
+}
+
+async function readText(file: string): Promise<string> {
+  const { decodeBuffer } = await import('encoding-sniffer');
+  return decodeBuffer(readFileSync(file), { defaultEncoding: 'utf-8' });
+}

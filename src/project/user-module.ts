@@ -1,0 +1,35 @@
+import { statSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { createJiti } from 'jiti';
+import { UsageError } from '../errors.ts';
+import { describeError } from '../log/describe-error.ts';
+
+export const MODULE_EXTENSIONS = ['.ts', '.js', '.mjs', '.mts', '.cjs'];
+
+export type UserModule = Readonly<Record<string, unknown>>;
+
+/** Loads a user's file, or a package as seen from `projectDir`, with no build step. */
+export async function importUserModule(specifier: string, projectDir: string): Promise<UserModule> {
+  // Wherever the file lies, its 'crawlpipe' is this running copy, so that classes compare equal.
+  const crawlpipe: object = await import(new URL('../index.js', import.meta.url).href);
+  const jiti = createJiti(join(projectDir, 'index.js'), { virtualModules: { crawlpipe }, interopDefault: false });
+  try {
+    return await jiti.import<UserModule>(specifier);
+  } catch (error) {
+    const name = isFile(specifier) ? relative(projectDir, specifier) : specifier;
+    throw new UsageError(`${name} cannot be loaded: ${describeError(error).trim()}`, { cause: error });
+  }
+}
+
+/** The module file that a path without its extension stands for. */
+export function findModule(stem: string): string | undefined {
+  return MODULE_EXTENSIONS.map((extension) => stem + extension).find(isFile);
+}
+
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}

@@ -50,6 +50,7 @@ export class Connection {
 
   /** What was not committed is lost, as in a kill. */
   close(): void {
+    this.#failure ??= new JournalError(`The journal ${this.#path} is closed.`);
     this.#database.close();
   }
 

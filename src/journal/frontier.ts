@@ -135,9 +135,16 @@ export class Frontier {
     return this.#traces('SELECT * FROM requests WHERE id = ?', id)[0];
   }
 
-  /** A page of the failed requests whose ids are above `afterId`. */
-  failed(afterId: number): Trace[] {
-    return this.#traces('SELECT * FROM requests WHERE state = 3 AND id > ? ORDER BY id LIMIT 1000', afterId);
+  /** Queues each failed request again as it was first yielded, and gives their number. */
+  requeueFailed(onEach: (request: RequestData, fate: Fate) => void): number {
+    const sql = 'SELECT * FROM requests WHERE state = 3 AND id > ? ORDER BY id LIMIT 1';
+    let count = 0;
+    for (let [trace] = this.#traces(sql, 0); trace !== undefined; [trace] = this.#traces(sql, trace.id)) {
+      this.requeue(trace.id, trace.request);
+      onEach(trace.request, trace.fate);
+      count += 1;
+    }
+    return count;
   }
 
   #traces(sql: string, ...parameters: unknown[]): Trace[] {

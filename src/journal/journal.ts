@@ -43,9 +43,14 @@ export class Journal {
     }
   }
 
-  /** A view of a journal as it is now, also while its job runs. */
-  static read(path: string): Journal {
-    return new Journal(new Connection(path, { readonly: true }));
+  /** Looks at a journal as it is now, also while its job runs. Gives nothing for one that was never written. */
+  static reading<Result>(path: string, look: (journal: Journal) => Result): Result | undefined {
+    const connection = new Connection(path, { readonly: true });
+    try {
+      return connection.get('SELECT 1 FROM sqlite_schema') ? look(new Journal(connection)) : undefined;
+    } finally {
+      connection.close();
+    }
   }
 
   static inMemory(): Journal {
@@ -108,9 +113,13 @@ export class Journal {
     this.commit();
   }
 
-  /** What was not committed is lost, as in a kill. */
-  close(): void {
+  /** Gives up what was not committed, as a kill would, and refuses all further work. The lock stays. */
+  abandon(): void {
     this.#connection.close();
+  }
+
+  close(): void {
+    this.abandon();
     this.#unlock();
   }
 

@@ -76,3 +76,14 @@ function openLogFile(path: string): number {
     throw new UsageError(`LOG_FILE cannot be written: ${messageOf(error)}`);
   }
 }
+
+/** The log that a job's settings ask for. */
+export function logFor({ settings, mask }: { settings: LogSettings; mask: Mask }): Log {
+  return new Log({ level: settings.LOG_LEVEL, format: settings.LOG_FORMAT, file: settings.LOG_FILE, mask });
+}
+
+interface LogSettings {
+  readonly LOG_LEVEL: LogLevel;
+  readonly LOG_FORMAT: LogOptions['format'];
+  readonly LOG_FILE: string | undefined;
+}

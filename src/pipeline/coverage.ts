@@ -1,3 +1,4 @@
+import type { Mask } from '../log/secrets.ts';
 import type { Item } from '../item/item.ts';
 
 export interface FieldCoverage {
@@ -28,8 +29,8 @@ export function measureCoverage(coverage: Coverage, items: readonly Item[], url:
   for (const item of items) countFields(coverage.fields, item, '', 1);
 }
 
-export function addCoverage(total: Coverage, page: Coverage): void {
-  if (page.items === 0) return;
+export function addCoverage(total: Coverage, page: Coverage, mask: Mask): void {
+  if (page.firstUrl === undefined) return;
   for (const name of page.fields.keys()) {
     if (!total.fields.has(name) && total.fields.size < MAX_FIELDS) {
       total.fields.set(name, { filled: 0, emptyAt: total.firstUrl });
@@ -38,10 +39,10 @@ export function addCoverage(total: Coverage, page: Coverage): void {
   for (const [name, field] of total.fields) {
     const filled = page.fields.get(name)?.filled ?? 0;
     field.filled += filled;
-    if (filled < page.items) field.emptyAt ??= page.firstUrl;
+    if (filled < page.items) field.emptyAt ??= mask(page.firstUrl);
   }
   total.items += page.items;
-  total.firstUrl ??= page.firstUrl;
+  total.firstUrl ??= mask(page.firstUrl);
 }
 
 /** The share of items in which a field has a value. */

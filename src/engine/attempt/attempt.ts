@@ -85,7 +85,7 @@ export class Attempt {
       const changed = { method: request.method, headers: withLowerCaseNames(request.headers), body: request.body };
       return this.#download({ ...order, ...changed, proxy: typeof proxy === 'string' ? proxy : order.proxy });
     });
-    if (result instanceof Response) return result.request === request ? result : adopt(result, request);
+    if (result instanceof Response) return result.request === request ? result : result.replace({ request });
 
     // The gate's own headers, such as cookies, are for this hop alone and must not be stored with another request.
     const isOwn = ([name, value]: [string, string]) => order.headers[name] !== value || name in (this.#task.request.headers ?? {});
@@ -139,9 +139,4 @@ export class Attempt {
 
 export function responseOf({ url, status, headers, body, path, rendered }: Reply, request: Request): Response {
   return new Response({ url, status, headers, body, path, rendered, request });
-}
-
-/** A middleware's own response, tied to the request so that the callback gets its meta. */
-function adopt(response: Response, request: Request): Response {
-  return Object.defineProperty(response, 'request', { value: request });
 }

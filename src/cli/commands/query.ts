@@ -1,0 +1,42 @@
+import { destinationContextOf } from '../../engine/run/sinks.ts';
+import { messageOf, UsageError } from '../../errors.ts';
+import { DestinationError } from '../../export/destination.ts';
+import { EXPORTERS } from '../../export/exporters.ts';
+import { logFor } from '../../log/log.ts';
+import { loadConfiguration } from '../../project/job.ts';
+import { Spider } from '../../spider/spider.ts';
+import { defineCommand } from '../command.ts';
+import { formatTable } from '../format-table.ts';
+import { jobFor, SETTINGS_OPTIONS, sourcesFor } from '../job-options.ts';
+
+export const command = defineCommand({
+  operands: ['<sql>'],
+  options: {
+    ...SETTINGS_OPTIONS,
+    spider: { type: 'string', value: 'NAME', help: "Use this spider's settings, and its table for {table}" },
+  },
+  examples: ['crawl query "SELECT * FROM Largest_banks"', 'crawl query --spider banks "SELECT count(*) FROM {table}"'],
+
+  async run([sql = ''], values) {
+    const sources = await sourcesFor(values);
+    const job =
+      values.spider === undefined
+        ? { ...(await loadConfiguration(sources)), spider: Object.assign(new Spider(), { name: 'items' }) }
+        : await jobFor(values.spider, {}, sources);
+    const { SQL_URL, BIGQUERY_DATASET } = job.settings;
+    job.spider.logger = logFor(job).logger;
+    const exporter = SQL_URL === undefined && BIGQUERY_DATASET !== undefined ? 'bigquery' : 'sql';
+    const { destination } = await EXPORTERS[exporter](destinationContextOf(job), job.storageDir);
+    try {
+      await destination.open();
+      const result = await destination.query?.(sql).catch((error) => {
+        // A destination that answers and says no has been given wrong SQL.
+        throw error instanceof DestinationError && error.transient ? error : new UsageError(job.mask(messageOf(error)));
+      });
+      if (result !== undefined) process.stdout.write(formatTable(result));
+      return 0;
+    } finally {
+      await destination.close();
+    }
+  },
+});

@@ -1,0 +1,25 @@
+import { existsSync } from 'node:fs';
+import { UsageError } from '../../errors.ts';
+import { shortPath } from '../../export/exporters.ts';
+import { cacheDirOf } from '../../project/job.ts';
+import { defineCommand } from '../command.ts';
+import { execute } from '../execute.ts';
+import { JOB_OPTIONS, OUTPUT_OPTIONS } from '../job-options.ts';
+import { lastJobFor } from '../last-job.ts';
+
+export const command = defineCommand({
+  operands: ['<spider>'],
+  options: { ...JOB_OPTIONS, ...OUTPUT_OPTIONS },
+  examples: ['crawl replay shop', 'crawl replay shop -s WRITE_MODE=replace'],
+
+  async run([spider = ''], values) {
+    const job = await lastJobFor(spider, values);
+    const dir = cacheDirOf(job);
+    if (!existsSync(dir)) {
+      throw new UsageError(`${spider} has no cached responses. Runs keep them when HTTPCACHE_ENABLED is true.`);
+    }
+    const notice = `Replaying the responses cached in ${shortPath(dir)}. Nothing is fetched.`;
+    const recordings = { dir, mode: 'replay' } as const;
+    return execute(job, { command: spider, statsFile: values.stats, intent: 'fresh', recordings, notice });
+  },
+});

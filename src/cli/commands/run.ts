@@ -1,0 +1,59 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { UsageError } from '../../errors.ts';
+import { shortPath } from '../../export/exporters.ts';
+import { type Job, recordingsDirOf } from '../../project/job.ts';
+import { defineCommand } from '../command.ts';
+import { type Execution, execute } from '../execute.ts';
+import { argumentsIn, JOB_OPTIONS, jobFor, layersIn, OUTPUT_OPTIONS, sourcesFor } from '../job-options.ts';
+
+const SAMPLE = { CLOSESPIDER_PAGECOUNT: 50, CLOSESPIDER_ITEMCOUNT: 1000 };
+
+export const command = defineCommand({
+  operands: ['<spider>'],
+  options: {
+    ...JOB_OPTIONS,
+    ...OUTPUT_OPTIONS,
+    limit: { type: 'string', value: 'N', help: 'Stop after N items' },
+    offline: { type: 'boolean', help: "Answer every request from the spider's recordings" },
+    'dry-run': { type: 'boolean', help: 'Crawl a sample, check the destinations, show what would change, write nothing' },
+    resume: { type: 'boolean', help: 'Continue the unfinished run, however old it is' },
+    fresh: { type: 'boolean', help: 'Start a new run, even if one is unfinished' },
+  },
+  examples: ['crawl banks --offline', 'crawl shop -a category=tea -O products.csv', 'crawl crawlers/shop.ts --dry-run'],
+
+  async run([spider = ''], values) {
+    if (values.resume && values.fresh) throw new UsageError('Give --resume or --fresh, not both.');
+    const layers = [
+      { source: '--dry-run', values: values['dry-run'] ? SAMPLE : {} },
+      ...layersIn(values),
+      { source: '--limit', values: { CLOSESPIDER_ITEMCOUNT: values.limit } },
+    ];
+    const job = await jobFor(spider, argumentsIn(values), await sourcesFor(values, layers));
+    const intent = values.resume ? 'resume' : values.fresh ? 'fresh' : 'auto';
+    const execution: Execution = { command: spider, statsFile: values.stats, intent, ...(values.offline && offline(job)) };
+    // Recorded responses are another job's: they must not finish a real run, or be what one is compared with.
+    const chosen = values.offline ? { ...job, key: `${job.key}.offline` } : job;
+    return values['dry-run'] ? dryRun(chosen, execution) : execute(chosen, execution);
+  },
+});
+
+function offline(job: Job): Partial<Execution> {
+  const dir = recordingsDirOf(job);
+  return {
+    recordings: { dir, mode: 'replay' },
+    notice: `Offline: every response comes from the recordings in ${shortPath(dir)}, not from the network.`,
+  };
+}
+
+async function dryRun(job: Job, execution: Execution): Promise<number> {
+  const scratch = mkdtempSync(join(tmpdir(), 'crawlpipe-'));
+  const settings = { ...job.settings, FILES_STORE: scratch, HTTPCACHE_ENABLED: false, INCREMENTAL: false };
+  job.spider.settings = settings;
+  try {
+    return await execute({ ...job, settings }, { ...execution, isDryRun: true, isThrowaway: true });
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}

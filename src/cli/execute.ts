@@ -1,0 +1,71 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { constants } from 'node:os';
+import { dirname } from 'node:path';
+import { EXIT_CODES, type RunOptions, type RunResult, runJob } from '../engine/run/run-job.ts';
+import { statsOf } from '../engine/stats/run-record.ts';
+import { summaryOf } from '../engine/stats/summary.ts';
+import { logFor } from '../log/log.ts';
+import type { Job } from '../project/job.ts';
+import { exitCodeOf, explain } from './exit.ts';
+import { formatTable } from './format-table.ts';
+
+export interface Execution extends Omit<RunOptions, 'log' | 'signal' | 'overrides'> {
+  /** The spider as the user named it. */
+  readonly command: string;
+  readonly statsFile?: string;
+  /** Said before the run starts, whatever the log level. */
+  readonly notice?: string;
+}
+
+const COMMAND_LINE = new Set(['-s', '-o', '--limit', 'the last run']);
+
+/** Runs a job as a command does: with signals, a summary, the closing queries and an exit code. */
+export async function execute(job: Job, execution: Execution): Promise<number> {
+  const log = logFor(job);
+  const interruption = new AbortController();
+  let signalCode = EXIT_CODES.interrupted;
+
+  function interrupt(signal: 'SIGINT' | 'SIGTERM'): void {
+    signalCode = 128 + constants.signals[signal];
+    if (interruption.signal.aborted) {
+      log.announce('WARNING', 'Leaving at once. The same command resumes.');
+      process.exit(signalCode);
+    }
+    log.announce('WARNING', 'Stopping once the requests under way are done. Press Ctrl-C again to leave at once.');
+    interruption.abort();
+  }
+
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+  try {
+    if (execution.notice !== undefined) log.announce('WARNING', execution.notice);
+    const result = await runJob(job, { ...execution, log, signal: interruption.signal, overrides: overridesOf(job) });
+    const stats = statsOf(result.record);
+    const exitCode = result.ending === 'interrupted' ? signalCode : EXIT_CODES[result.ending];
+    printAnswers(result, job);
+    log.announce(result.ending === 'passed' ? 'INFO' : 'ERROR', summaryOf(result, execution), { exitCode, stats });
+    if (execution.statsFile !== undefined) writeStats(execution.statsFile, { ...stats, exit_code: exitCode });
+    return exitCode;
+  } catch (error) {
+    log.announce('CRITICAL', explain(error), { exitCode: exitCodeOf(error) });
+    return exitCodeOf(error);
+  } finally {
+    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+    log.close();
+  }
+}
+
+function overridesOf({ sources, settings }: Job): Record<string, unknown> {
+  const names = [...sources].filter(([, from]) => from.some((source) => COMMAND_LINE.has(source)));
+  return Object.fromEntries(names.map(([name]) => [name, settings[name] ?? null]));
+}
+
+function printAnswers({ answers }: RunResult, { settings }: Job): void {
+  // Items on standard output must stay parseable.
+  const isTaken = Object.keys(settings.FEEDS).some((uri) => /^(-|stdout:)(:?\w+)?$/.test(uri));
+  for (const answer of answers) (isTaken ? process.stderr : process.stdout).write(`${answer.sql}\n${formatTable(answer)}\n`);
+}
+
+function writeStats(path: string, stats: object): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, `${JSON.stringify(stats, null, 2)}\n`);
+}

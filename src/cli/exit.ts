@@ -1,0 +1,13 @@
+import { messageOf } from '../errors.ts';
+
+/** Errors that explain themselves, by name, as their classes would load half the framework. */
+const EXIT_CODES: Readonly<Record<string, number>> = { JournalError: 1, UsageError: 2, FetchError: 3, DestinationError: 4 };
+
+export function exitCodeOf(error: unknown): number {
+  return (error instanceof Error ? EXIT_CODES[error.name] : undefined) ?? 1;
+}
+
+export function explain(error: unknown): string {
+  if (!(error instanceof Error) || error.name in EXIT_CODES) return messageOf(error);
+  return `An unexpected fault. What was committed is safe, and the same command resumes.\n${error.stack}`;
+}

@@ -1,0 +1,47 @@
+import { UsageError } from '../errors.ts';
+import { printable } from '../log/printable.ts';
+import { createMask } from '../log/secrets.ts';
+import { VERSION } from '../version.ts';
+import { columns, runCommand } from './command.ts';
+import { exitCodeOf, explain } from './exit.ts';
+import { COMMANDS, isCommandName } from './registry.ts';
+
+function help(): string {
+  const commands = columns(Object.entries(COMMANDS).map(([name, { summary }]) => [name, summary]));
+  return `Usage: crawl <spider | path/to/spider.ts> [options]
+       crawl <command> [options]
+
+Commands:
+${commands}
+Examples:
+  crawl banks --offline
+  crawl shop -a category=tea -s DOWNLOAD_DELAY=1 -O products.csv
+  crawl run --help
+`;
+}
+
+async function main([first, ...rest]: string[]): Promise<number> {
+  if (first === '--version' || first === '-V') {
+    process.stdout.write(`${VERSION}\n`);
+    return 0;
+  }
+  if (first === 'help' && rest[0] !== undefined) return main([rest[0], '--help']);
+  if (first === undefined || ['help', '--help', '-h'].includes(first)) {
+    (first === undefined ? process.stderr : process.stdout).write(help());
+    return first === undefined ? exitCodeOf(new UsageError()) : 0;
+  }
+  const name = isCommandName(first) ? first : 'run';
+  const { summary, load } = COMMANDS[name];
+  return runCommand(name, summary, (await load()).command, name === first ? rest : [first, ...rest]);
+}
+
+// A reader such as `head` may leave early, which is no fault.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+const exitCode = await main(process.argv.slice(2)).catch((error) => {
+  process.stderr.write(`crawl: ${printable(createMask(process.env)(explain(error)))}\n`);
+  return exitCodeOf(error);
+});
+
+// A callback that outlived its deadline may still hold a timer, so the process ends once its output is out.
+process.stdout.write('', () => process.stderr.write('', () => process.exit(exitCode)));

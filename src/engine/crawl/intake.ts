@@ -1,0 +1,95 @@
+import { randomUUID } from 'node:crypto';
+import { UsageError } from '../../errors.ts';
+import { fingerprintOf } from '../../journal/fingerprint.ts';
+import type { Entry, Frontier } from '../../journal/frontier.ts';
+import type { RequestData } from '../../spider/request-data.ts';
+import type { Spider } from '../../spider/spider.ts';
+import type { Tally } from '../stats/tally.ts';
+import type { Scheduler } from './scheduler.ts';
+
+/** Decides which requests enter the frontier, and which redirects lead somewhere new. */
+export class Intake {
+  readonly #frontier: Frontier;
+  readonly #scheduler: Scheduler;
+  readonly #tally: Tally;
+  readonly #domains: readonly string[];
+  readonly #depthLimit: number;
+
+  constructor(spider: Spider, frontier: Frontier, scheduler: Scheduler, tally: Tally) {
+    this.#frontier = frontier;
+    this.#scheduler = scheduler;
+    this.#tally = tally;
+    this.#domains = [spider.allowedDomains].flat().map(domainOf);
+    this.#depthLimit = spider.settings.DEPTH_LIMIT || Number.POSITIVE_INFINITY;
+  }
+
+  /** `ordinal` tells apart the unfiltered requests of `start()`, which a resume yields again. */
+  addStart(request: RequestData, ordinal: number): void {
+    this.#add(request, fingerprintOf(request) + (request.dontFilter ? ` ${ordinal}` : ''), null, undefined);
+  }
+
+  addChild(request: RequestData, parent: number): void {
+    const reason = (request.depth ?? 0) > this.#depthLimit ? 'depth' : this.refusalOf(request);
+    // A skipped request leaves its fingerprint free, as a shorter path may lead to the same page.
+    const suffix = reason ?? (request.dontFilter ? randomUUID() : undefined);
+    const fingerprint = fingerprintOf(request);
+    if (reason === 'depth' && this.#frontier.ownerOf(fingerprint) !== undefined) return;
+    this.#add(request, suffix === undefined ? fingerprint : `${fingerprint} ${suffix}`, parent, reason);
+  }
+
+  /** Why a link or a redirect is not followed, if it is not. The gate has the last word on local files. */
+  refusalOf({ url, dontFilter }: RequestData): string | undefined {
+    if (url.startsWith('file:')) return undefined;
+    if (!url.startsWith('http:') && !url.startsWith('https:')) return 'scheme';
+    if (this.#domains.length === 0 || dontFilter) return undefined;
+    const { hostname, host } = new URL(url);
+    const isAllowed = (domain: string) => domain === hostname || domain === host || hostname.endsWith(`.${domain}`);
+    return this.#domains.some(isAllowed) ? undefined : 'offsite';
+  }
+
+  /** Whether another request has already parsed the page that a redirect leads to. */
+  wasParsed(entry: Entry, hop: RequestData): boolean {
+    return this.#rivalFor(entry, hop)?.state === 'ok';
+  }
+
+  /**
+   * Claims the page that a request has landed on. Gives false when it is another request's to parse. Only the last hop
+   * is claimed, so that many pages can pass through one cookie check or login.
+   */
+  claimLanding(entry: Entry): boolean {
+    if (!sharesLandings(entry, entry.hop)) return true;
+    if (this.#rivalFor(entry, entry.hop) !== undefined) return false;
+    this.#frontier.claim(fingerprintOf(entry.hop), entry.id);
+    return true;
+  }
+
+  #rivalFor(entry: Entry, hop: RequestData) {
+    if (!sharesLandings(entry, hop)) return undefined;
+    const fingerprint = fingerprintOf(hop);
+    const owner = this.#frontier.ownerOf(fingerprint);
+    if (owner === undefined || owner.id === entry.id || owner.state === 'failed' || owner.state === 'skipped') return undefined;
+    const { landedAt } = owner.fate;
+    return landedAt === undefined || fingerprintOf({ ...hop, url: landedAt }) === fingerprint ? owner : undefined;
+  }
+
+  #add(request: RequestData, fingerprint: string, parent: number | null, reason: string | undefined): void {
+    if (!this.#frontier.add(request, fingerprint, parent, reason === undefined ? undefined : { reason })) {
+      this.#tally.counters.inc('dupefilter/filtered');
+      return;
+    }
+    this.#tally.scheduled(request);
+    if (reason === undefined) this.#scheduler.queued(request);
+    else this.#tally.skipped(request.url, reason);
+  }
+}
+
+/** The page after a POST shows that POST's result, and a download has its own file, so neither is a duplicate. */
+function sharesLandings({ request }: Entry, hop: RequestData): boolean {
+  return hop.redirects !== undefined && !request.dontFilter && request.method === undefined && request.save === undefined;
+}
+
+function domainOf(entry: string): string {
+  const url = URL.parse(entry.includes('://') ? entry : `http://${entry.replace(/^\*?\./, '')}`);
+  if (url === null) throw new UsageError(`allowedDomains takes names such as example.com, got "${entry}".`);
+  return url.host;
+}

@@ -1,0 +1,55 @@
+import type { Step } from '../../pipeline/harvest.ts';
+import type { Settings } from '../../settings/schema.ts';
+import type { Tally } from '../stats/tally.ts';
+
+const ADMITTED = 'closespider/admitted_items';
+
+/** The `CLOSESPIDER_*` limits. Room is taken before work starts, so the counts of items and pages are exact. */
+export class Limits {
+  readonly #settings: Settings;
+  readonly #tally: Tally;
+  #admittedItems: number;
+
+  constructor(settings: Settings, tally: Tally) {
+    this.#settings = settings;
+    this.#tally = tally;
+    this.#admittedItems = tally.counters.get(ADMITTED);
+  }
+
+  /** The chain's step that drops the items past the limit. */
+  readonly step: Step = (items, harvest) => {
+    const limit = this.#settings.CLOSESPIDER_ITEMCOUNT;
+    if (limit === 0) return items;
+    const admitted = items.slice(0, Math.max(0, limit - this.#admittedItems));
+    this.#admittedItems += admitted.length;
+    harvest.counters.inc(ADMITTED, admitted.length);
+    for (const item of items.slice(admitted.length)) {
+      harvest.isWhole = false;
+      harvest.drop(item, 'closespider_itemcount', 'the item limit was reached');
+    }
+    return admitted;
+  };
+
+  allowsAnother(active: number): boolean {
+    const limit = this.#settings.CLOSESPIDER_PAGECOUNT;
+    return limit === 0 || this.#pages + active < limit;
+  }
+
+  /** The name of a limit that has been reached. */
+  reached(): string | undefined {
+    const { CLOSESPIDER_ITEMCOUNT, CLOSESPIDER_PAGECOUNT, CLOSESPIDER_ERRORCOUNT, CLOSESPIDER_TIMEOUT } = this.#settings;
+    const { counters, record } = this.#tally;
+    if (isAt(CLOSESPIDER_ITEMCOUNT, this.#admittedItems)) return 'closespider_itemcount';
+    if (isAt(CLOSESPIDER_PAGECOUNT, this.#pages)) return 'closespider_pagecount';
+    if (isAt(CLOSESPIDER_ERRORCOUNT, counters.get('requests/failed'))) return 'closespider_errorcount';
+    return isAt(CLOSESPIDER_TIMEOUT, record.elapsedSecs) ? 'closespider_timeout' : undefined;
+  }
+
+  get #pages(): number {
+    return this.#tally.counters.get('requests/ok') + this.#tally.counters.get('requests/failed');
+  }
+}
+
+function isAt(limit: number, count: number): boolean {
+  return limit > 0 && count >= limit;
+}

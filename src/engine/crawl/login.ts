@@ -1,0 +1,71 @@
+import type { Gate } from '../../fetch/gate.ts';
+import type { Spider } from '../../spider/spider.ts';
+import type { Store } from '../../store.ts';
+import { SideFetcher } from './side-fetcher.ts';
+
+const IN_JAR = 'the session is in the cookie jar';
+
+/** Logs in once for the whole crawl, and once more for each expiry, however many requests meet it. */
+export class Login {
+  /** Rises with each login. A request that went out under an older one is simply repeated. */
+  generation = 0;
+  isUnderWay = false;
+  readonly #spider: Spider;
+  readonly #gate: Gate;
+  readonly #store: Store;
+  /** The requests that have caused a login. Each may do so once, or one odd page would log in for ever. */
+  readonly #causes = new Set<number>();
+  #hasWorked = true;
+
+  constructor(spider: Spider, gate: Gate, store: Store) {
+    this.#spider = spider;
+    this.#gate = gate;
+    this.#store = store;
+  }
+
+  /** A resume keeps its cookies, so it need not log in if the spider would notice an expiry. */
+  async ensure(): Promise<void> {
+    if (!(this.#store.get(IN_JAR) && this.#spider.isLoggedOut)) await this.run();
+  }
+
+  succeeded(generation: number): void {
+    if (generation === this.generation) this.#hasWorked = true;
+  }
+
+  /** What to do about a request that found itself logged out. */
+  decide(id: number, generation: number): 'repeat' | 'log-in' | 'fail' {
+    if (this.isUnderWay || generation < this.generation) return 'repeat';
+    if (this.#spider.login === undefined || !this.#hasWorked || this.#causes.has(id)) return 'fail';
+    this.#causes.add(id);
+    this.#hasWorked = false;
+    return 'log-in';
+  }
+
+  async run(): Promise<void> {
+    if (this.#spider.login === undefined) return;
+    const fetcher = new SideFetcher(this.#spider, this.#gate);
+    let release = async () => {};
+    let usesHeaders = false;
+    this.isUnderWay = true;
+    try {
+      await this.#spider.login({
+        fetch: async (request) => {
+          await release();
+          release = async () => {};
+          const fetched = await fetcher.fetch(request);
+          release = fetched.release;
+          return fetched.response;
+        },
+        setHeader: (origin, name, value) => {
+          usesHeaders = true;
+          this.#gate.setHeader(origin, name, value);
+        },
+      });
+    } finally {
+      await release();
+      this.generation += 1;
+      this.isUnderWay = false;
+    }
+    this.#store.set(IN_JAR, !usesHeaders);
+  }
+}

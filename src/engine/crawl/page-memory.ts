@@ -1,0 +1,72 @@
+import { readFileSync } from 'node:fs';
+import type { Receipt } from '../../fetch/receipt.ts';
+import { digestOf } from '../../item/identity.ts';
+import type { Value } from '../../item/item.ts';
+import { fingerprintOf } from '../../journal/fingerprint.ts';
+import type { Entry } from '../../journal/frontier.ts';
+import type { KnownPage, Versions } from '../../journal/versions.ts';
+import type { Harvest } from '../../pipeline/harvest.ts';
+import type { Job } from '../../project/job.ts';
+import type { RequestData } from '../../spider/request-data.ts';
+
+/** In an incremental crawl, remembers what each page gave, so that a later 304 can stand for it. */
+export class PageMemory {
+  readonly #versions: Versions;
+  readonly #codeDigest: string;
+
+  constructor(versions: Versions, { file, spider, settings }: Job) {
+    this.#versions = versions;
+    // With a key, a mended spider can parse every page again, and still only changed items are exported.
+    const code = file === undefined ? spider.constructor.toString() : readFileSync(file, 'utf8');
+    this.#codeDigest = settings.ITEM_KEY.length > 0 ? digestOf([code, ...settings.ITEM_KEY]) : '';
+  }
+
+  /** What is known of the hop's page, if a conditional request may be made for it. */
+  recall({ request, hop }: Entry): KnownPage | undefined {
+    const page = isRememberable(request) ? this.#versions.page(fingerprintOf(request)) : undefined;
+    if (page?.context !== this.#contextOf(request)) return undefined;
+    return page.url === hop.url || request.save !== undefined ? page : undefined;
+  }
+
+  /** Without `requests`, the output was too large to keep. */
+  remember(entry: Entry, receipt: Receipt | undefined, harvest: Harvest, requests?: readonly RequestData[]): void {
+    const { request, hop } = entry;
+    if (!isRememberable(request)) return;
+    const { etag, lastModified } = receipt ?? {};
+    // Without a key, parsing the page again would export its good items twice.
+    const isTrusted = harvest.isWhole || (this.#codeDigest === '' && harvest.counters.get('items/rejected') > 0);
+    const page = requests && isTrusted && (etag ?? lastModified) !== undefined && {
+      url: hop.url,
+      etag,
+      lastModified,
+      context: this.#contextOf(request),
+      requests,
+      keys: harvest.keys,
+      itemCount: harvest.coverage.items,
+    };
+    this.#versions.notePage(fingerprintOf(request), page || undefined);
+  }
+
+  /** Notes that an unchanged page and its items are still there. */
+  keep({ id, request }: Entry, page: KnownPage): void {
+    this.#versions.notePage(fingerprintOf(request), page);
+    for (const key of page.keys) this.#versions.keepItem(key, id);
+  }
+
+  /** A listing may hand its detail page a new price, and then an unchanged page gives a changed item. */
+  #contextOf({ callback, cbKwargs, meta }: RequestData): string {
+    return digestOf([this.#codeDigest, callback ?? null, cbKwargs ?? null, meta ?? null] as Value);
+  }
+}
+
+export function conditionalRequest(hop: RequestData, { etag, lastModified }: KnownPage): RequestData {
+  const headers = { ...hop.headers };
+  if (etag !== undefined) headers['if-none-match'] = etag;
+  if (lastModified !== undefined) headers['if-modified-since'] = lastModified;
+  return { ...hop, headers };
+}
+
+/** A rendered page's content does not depend on its HTML alone. */
+function isRememberable({ method, browser }: RequestData): boolean {
+  return method === undefined && browser === undefined;
+}

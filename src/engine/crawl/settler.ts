@@ -1,0 +1,156 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { UsageError } from '../../errors.ts';
+import type { Gate } from '../../fetch/gate.ts';
+import type { Receipt } from '../../fetch/receipt.ts';
+import { FetchError, type Problem } from '../../fetch/transport.ts';
+import type { Entry } from '../../journal/frontier.ts';
+import type { KnownPage } from '../../journal/versions.ts';
+import type { RequestData } from '../../spider/request-data.ts';
+import { Response } from '../../spider/response.ts';
+import type { Spider } from '../../spider/spider.ts';
+import type { Attempts, Outcome, Task } from '../attempt/outcome.ts';
+import type { Tally } from '../stats/tally.ts';
+import type { Committer } from './committer.ts';
+import type { Intake } from './intake.ts';
+import type { Login } from './login.ts';
+import type { Scheduler } from './scheduler.ts';
+
+/** A request that has been let go. */
+export interface Ticket {
+  readonly entry: Entry;
+  /** The login under which it went out. */
+  readonly generation: number;
+  /** What a 304 stands for. */
+  readonly page?: KnownPage;
+}
+
+/** What an outcome can ask of the crawl as a whole. */
+export interface Controls {
+  close(reason: string): void;
+  logIn(): void;
+  /** Runs work that a timer started, and ends the crawl if it throws. */
+  guarded(work: () => void): void;
+}
+
+export interface SettlerParts {
+  readonly spider: Spider;
+  readonly attempts: Attempts;
+  readonly gate: Gate;
+  readonly scheduler: Scheduler;
+  readonly intake: Intake;
+  readonly committer: Committer;
+  readonly login: Login;
+  readonly tally: Tally;
+  readonly controls: Controls;
+}
+
+const MAX_REPLACEMENTS = 20;
+
+/** Runs a ticket's attempt and acts on its outcome: a commit, another hop, another try or a new login. */
+export class Settler {
+  readonly #parts: SettlerParts;
+  readonly #replacements = new Map<number, number>();
+
+  constructor(parts: SettlerParts) {
+    this.#parts = parts;
+  }
+
+  async process(ticket: Ticket, task: Task): Promise<void> {
+    const { attempts, committer, gate, tally, intake, login, controls } = this.#parts;
+    const { entry } = ticket;
+    let hasSpilled = false;
+    const outcome = await attempts.run(task, (part) => {
+      hasSpilled = true;
+      committer.spills.add(entry.id, part);
+      return nextTurn();
+    });
+
+    const { receipt } = outcome;
+    const problem = 'problem' in outcome ? outcome.problem : undefined;
+    if ('order' in task) {
+      gate.settle(task.request, receipt);
+      if (receipt || problem) tally.downloaded(task.request.url, receipt, problem?.reason);
+    }
+    if (outcome.kind === 'parsed' || outcome.kind === 'unchanged') login.succeeded(ticket.generation);
+    if ('closeReason' in outcome && outcome.closeReason !== undefined) controls.close(outcome.closeReason);
+
+    const isDuplicate = (outcome.kind === 'parsed' || outcome.kind === 'unchanged') && !intake.claimLanding(entry);
+    const output = 'output' in outcome && !isDuplicate ? outcome.output : undefined;
+    if (output !== undefined) return committer.commit(entry, { output, hasSpilled, receipt, problem });
+    if (hasSpilled) committer.spills.discard(entry.id);
+    return isDuplicate ? committer.skip(entry, 'duplicate') : this.#settleWithoutOutput(ticket, outcome);
+  }
+
+  /** A policy has refused a hop. If a redirect led there, it may be a login page that we may not fetch. */
+  async refuse(ticket: Ticket, reason: string): Promise<void> {
+    const { spider, committer } = this.#parts;
+    const { url, redirects } = ticket.entry.hop;
+    const ask = async () => spider.isLoggedOut?.(new Response({ url }));
+    // The test was written for a page with a body, so it may well throw on this one.
+    if (redirects !== undefined && (await ask().catch(() => false))) return this.#loggedOut(ticket);
+    committer.skip(ticket.entry, reason);
+  }
+
+  #settleWithoutOutput(ticket: Ticket, outcome: Outcome): undefined | Promise<void> {
+    const { committer } = this.#parts;
+    const { entry } = ticket;
+    if (outcome.kind === 'unusable') throw new UsageError(outcome.message);
+    if (outcome.kind === 'redirected') return this.#redirect(ticket, outcome.receipt as Receipt);
+    if (outcome.kind === 'replaced') return this.#replace(ticket, outcome.request);
+    if (outcome.kind === 'logged-out') return this.#loggedOut(ticket);
+    if (outcome.kind === 'retry') this.#retry(entry, outcome.problem);
+    if (outcome.kind === 'failed') committer.fail(entry, outcome.problem);
+    if (outcome.kind === 'ignored') committer.skip(entry, 'ignored', outcome.message);
+    if (outcome.kind === 'unchanged') committer.unchanged(entry, ticket.page as KnownPage);
+    return undefined;
+  }
+
+  #retry({ id, hop }: Entry, problem: Problem): void {
+    const { gate, scheduler, tally, controls } = this.#parts;
+    const next = { ...hop, retries: (hop.retries ?? 0) + 1 };
+    tally.retried(hop.url, problem);
+    scheduler.requeueAfter(gate.backoffMs(hop), () => controls.guarded(() => scheduler.requeue(id, next)));
+  }
+
+  async #redirect(ticket: Ticket, receipt: Receipt): Promise<void> {
+    const { gate, intake, committer, scheduler } = this.#parts;
+    const { entry } = ticket;
+    let hop: RequestData;
+    try {
+      hop = gate.redirect(entry.hop, receipt);
+    } catch (error) {
+      if (!(error instanceof FetchError)) throw error;
+      return this.#fail(ticket, { reason: error.reason, message: error.message });
+    }
+    const refusal = intake.refusalOf(hop);
+    if (refusal !== undefined) return this.refuse({ ...ticket, entry: { ...entry, hop } }, refusal);
+    if (intake.wasParsed(entry, hop)) committer.skip({ ...entry, hop }, 'duplicate');
+    else scheduler.requeue(entry.id, hop);
+  }
+
+  async #replace(ticket: Ticket, request: RequestData): Promise<void> {
+    const { id } = ticket.entry;
+    const count = (this.#replacements.get(id) ?? 0) + 1;
+    this.#replacements.set(id, count);
+    if (count <= MAX_REPLACEMENTS) return this.#parts.scheduler.requeue(id, request);
+    const message = `Middlewares replaced the request ${MAX_REPLACEMENTS} times. Return nothing to let one go.`;
+    return this.#fail(ticket, { reason: 'middleware', message });
+  }
+
+  async #loggedOut(ticket: Ticket): Promise<void> {
+    const { login, scheduler, controls, spider } = this.#parts;
+    const { id, request } = ticket.entry;
+    const decision = login.decide(id, ticket.generation);
+    if (decision === 'fail') {
+      const cause = spider.login ? 'even after a new login' : 'and the spider has no login(session)';
+      return this.#fail(ticket, { reason: 'logged-out', message: `isLoggedOut() holds for the page, ${cause}.` });
+    }
+    if (decision === 'log-in') controls.logIn();
+    scheduler.requeue(id, request);
+  }
+
+  /** Goes through an attempt, which runs the errback. */
+  #fail(ticket: Ticket, problem: Problem): Promise<void> {
+    return this.process(ticket, { request: ticket.entry.hop, problem });
+  }
+}

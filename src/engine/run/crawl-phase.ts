@@ -1,0 +1,99 @@
+import { createGate } from '../../fetch/create-gate.ts';
+import { createTransport } from '../../fetch/create-transport.ts';
+import { problemOfStatus } from '../../fetch/status.ts';
+import { FetchError } from '../../fetch/transport.ts';
+import { describeError } from '../../log/describe-error.ts';
+import { Chain, type Link } from '../../pipeline/chain.ts';
+import type { StageContext } from '../../pipeline/stage.ts';
+import { cacheDirOf } from '../../project/job.ts';
+import { createInlineAttempts } from '../attempt/inline-attempts.ts';
+import { Crawl, SHUTDOWN } from '../crawl/crawl.ts';
+import { Limits } from '../crawl/limits.ts';
+import { PageMemory } from '../crawl/page-memory.ts';
+import { SideFetcher } from '../crawl/side-fetcher.ts';
+import { START_DONE } from '../crawl/start-feeder.ts';
+import type { Tally } from '../stats/tally.ts';
+import { Closers } from './closers.ts';
+import type { Run, RunParts } from './run.ts';
+
+export interface Recordings {
+  readonly dir: string;
+  readonly mode: 'record' | 'replay';
+}
+
+export interface CrawlPhaseParts extends RunParts {
+  readonly links: readonly Link[];
+  readonly recordings: Recordings | undefined;
+}
+
+/** Builds what fetching needs, crawls, and closes it again. Unless it was interrupted, the run then has its close reason. */
+export async function crawlPhase(run: Run, { job, journal, signal, links, recordings }: CrawlPhaseParts): Promise<void> {
+  const { spider, settings, mask, projectDir } = job;
+  const { logger, events } = spider;
+  const { tally, shipment } = run;
+  const offline = recordings?.mode === 'replay';
+  const closers = new Closers();
+  try {
+    const transport = createTransport({ settings, logger, mask, cacheDir: cacheDirOf(job), recordings });
+    closers.add(() => transport.close());
+    const gate = createGate({ settings, logger, transport, store: journal.runStore('gate'), offline });
+    closers.add(() => gate.close());
+    const attempts = await createInlineAttempts(job, transport);
+    closers.add(() => attempts.close());
+
+    const limits = new Limits(settings, tally);
+    const context = { settings, logger, events, fetch: countedFetch(new SideFetcher(spider, gate), tally, job.settings) };
+    const chain = await Chain.open(links, { spider, projectDir, journal, context, limit: limits.step });
+    closers.add(() => chain.close());
+
+    const memory = settings.INCREMENTAL && !recordings ? new PageMemory(journal.versions, job) : undefined;
+    const reason = await new Crawl({ spider, journal, attempts, gate, chain, limits, memory, shipment, tally, signal }).run();
+    journal.commit();
+
+    const errors = await chain.close();
+    try {
+      await spider.closed?.(reason);
+    } catch (error) {
+      errors.push(`closed() failed: ${describeError(error)}`);
+    }
+    for (const error of errors) reason === SHUTDOWN ? logger.error(error) : tally.fault(error);
+    if (reason !== SHUTDOWN) closeFrontier(run, reason, { job, journal, signal });
+  } finally {
+    await closers.closeAll(logger);
+  }
+}
+
+function closeFrontier({ record, tally }: Run, reason: string, { journal }: RunParts): void {
+  const left = journal.frontier.skipRest({ reason });
+  if (left > 0) {
+    tally.counters.inc('requests/skipped', left);
+    tally.counters.inc(`requests/skipped/${reason}`, left);
+  }
+  const hasDropped = tally.counters.get('item_dropped_reasons_count/closespider_itemcount') > 0;
+  const isEarly = left > 0 || hasDropped || !journal.runStore('start').get(START_DONE);
+  // CloseSpider may have come before a link was followed, so only a limit that cost nothing leaves a run complete.
+  if (reason !== 'finished' && (isEarly || !reason.startsWith('closespider_'))) record.cutShortBy = reason;
+  record.closeReason = reason;
+}
+
+/** A stage's downloads count as requests, so that a run whose files are missing does not pass. */
+function countedFetch(fetcher: SideFetcher, tally: Tally, settings: StageContext['settings']): StageContext['fetch'] {
+  return async (target) => {
+    // Its URL comes from a page, so it has a link's rights and not those of a start request.
+    const request = { url: typeof target === 'string' ? target : target.url, depth: 1 };
+    try {
+      const { response, release } = await fetcher.fetch(target, { depth: request.depth });
+      await release();
+      tally.counters.inc('requests/total');
+      if (response.status < 400) tally.succeeded();
+      else tally.failed(request, problemOfStatus(response.status, settings));
+      return response;
+    } catch (error) {
+      if (error instanceof FetchError) {
+        tally.counters.inc('requests/total');
+        tally.failed(request, error);
+      }
+      throw error;
+    }
+  };
+}

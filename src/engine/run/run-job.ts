@@ -1,0 +1,109 @@
+import { messageOf } from '../../errors.ts';
+import type { Sink } from '../../export/delivery/sink.ts';
+import type { QueryResult } from '../../export/destination.ts';
+import { Journal } from '../../journal/journal.ts';
+import type { Log } from '../../log/log.ts';
+import { maskData } from '../../log/secrets.ts';
+import type { Job } from '../../project/job.ts';
+import { showProgress } from '../stats/progress.ts';
+import { type RunRecord, statsOf } from '../stats/run-record.ts';
+import { chooseRun, type Intent } from './choose-run.ts';
+import { Closers } from './closers.ts';
+import { crawlPhase, type Recordings } from './crawl-phase.ts';
+import { journalPathOf } from './paths.ts';
+import type { Run } from './run.ts';
+import { type SinkOptions, Sinks } from './sinks.ts';
+
+export interface RunOptions extends SinkOptions {
+  readonly log: Log;
+  /** Interrupts the run, which can then be resumed. */
+  readonly signal: AbortSignal;
+  readonly intent?: Intent;
+  readonly recordings?: Recordings;
+  /** Keeps the journal in memory, so that the run leaves no history and cannot be resumed. */
+  readonly isThrowaway?: boolean;
+  /** The command line's settings, which `retry` and `publish` use again. */
+  readonly overrides?: Readonly<Record<string, unknown>>;
+}
+
+export type Ending = 'passed' | 'failed' | 'undelivered' | 'interrupted';
+
+export const EXIT_CODES: Readonly<Record<Ending, number>> = { passed: 0, failed: 3, undelivered: 4, interrupted: 130 };
+
+export interface RunResult {
+  readonly ending: Ending;
+  readonly record: RunRecord;
+  /** Why each failing destination took no rows, by sink. */
+  readonly deliveryErrors: ReadonlyMap<string, string>;
+  /** The spider's closing queries with their results. */
+  readonly answers: readonly (QueryResult & { readonly sql: string })[];
+}
+
+/** Runs a job from its settings to its verdict. It rejects only when the run could not start, or the journal broke. */
+export async function runJob(job: Job, options: RunOptions): Promise<RunResult> {
+  const { log, signal, recordings } = options;
+  const { spider } = job;
+  const closers = new Closers();
+  spider.logger = log.logger;
+  try {
+    const factory = new Sinks(job, options, closers);
+    const links = await factory.openChain();
+    const sinks = links.flatMap((link) => (link.kind === 'sink' ? [link.sink] : []));
+    const journal = options.isThrowaway ? Journal.inMemory() : Journal.open(journalPathOf(job));
+    closers.add(() => journal.close());
+
+    const parts = { job, journal, signal };
+    const openRejected = (record: RunRecord) => factory.openRejected(record);
+    const { run, how } = await chooseRun(options.intent ?? 'auto', { ...parts, sinks, openRejected });
+    closers.add(() => run.shipment.stop());
+    if (how === 'blocked') return resultOf(run, signal, []);
+
+    begin(run, job, options, how === 'continued');
+    closers.add(showProgress(run.record, log, job.settings));
+    if (run.record.closeReason === undefined) await crawlPhase(run, { ...parts, links, recordings });
+    log.logger.info('Fetching has ended. Delivering the rows.');
+    await (run.record.closeReason === undefined ? run.shipment.drain() : run.conclude());
+    journal.shrink();
+
+    const isGood = run.record.status === 'passed' || run.record.status === 'accepted';
+    const result = resultOf(run, signal, isGood ? await closingAnswers(job, sinks) : []);
+    run.tally.emit('runFinished', { runId: run.record.id, exitCode: EXIT_CODES[result.ending], stats: statsOf(run.record) });
+    return result;
+  } finally {
+    await closers.closeAll(log.logger);
+  }
+}
+
+function begin({ record, tally }: Run, { spider, mask }: Job, { overrides = {} }: RunOptions, resumed: boolean): void {
+  const isPublic = ([name, value]: [string, unknown]) =>
+    JSON.stringify(maskData({ [name]: value }, mask)) === JSON.stringify({ [name]: value });
+  record.overrides = Object.fromEntries(Object.entries(overrides).filter(isPublic));
+  spider.stats = tally.counters;
+  if (!resumed) spider.logger.info(`Run ${record.number} of ${spider.name} has started. Fetching.`);
+  tally.emit('runStarted', { runId: record.id, resumed });
+}
+
+function resultOf(run: Run, signal: AbortSignal, answers: RunResult['answers']): RunResult {
+  const { record, shipment } = run;
+  const errors = shipment.couriers.flatMap(({ sink, error }) => (error ? [[sink.name, error.message] as const] : []));
+  const unfinished = signal.aborted ? 'interrupted' : 'undelivered';
+  const ending = run.isUndelivered || record.status === 'unfinished' ? unfinished : record.status === 'failed' ? 'failed' : 'passed';
+  return { ending, record, deliveryErrors: new Map(errors), answers };
+}
+
+/** The rows have landed whatever these say, so a query that fails is only logged. */
+async function closingAnswers({ spider }: Job, sinks: readonly Sink[]): Promise<RunResult['answers']> {
+  // A SQL database answers at once and for free, so it is asked before BigQuery.
+  const queryable = sinks.filter(({ destination }) => destination.query !== undefined);
+  const { destination } = queryable.find(({ name }) => name !== 'bigquery') ?? queryable[0] ?? {};
+  const answers = [];
+  for (const sql of destination?.query ? spider.closingQueries : []) {
+    spider.logger.info(`Running the closing query: ${sql}`);
+    try {
+      answers.push({ sql, ...((await destination?.query?.(sql)) as QueryResult) });
+    } catch (error) {
+      spider.logger.error(`The closing query failed: ${messageOf(error)}`);
+    }
+  }
+  return answers;
+}

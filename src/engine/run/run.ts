@@ -1,0 +1,109 @@
+import { newSinkState, REJECTED_SINK, type Sink, type SinkState } from '../../export/delivery/sink.ts';
+import type { Journal } from '../../journal/journal.ts';
+import type { Job } from '../../project/job.ts';
+import type { RunRecord } from '../stats/run-record.ts';
+import { Tally } from '../stats/tally.ts';
+import { failedChecksOf } from './checks.ts';
+import { advanceState } from './incremental-state.ts';
+import { Shipment } from './shipment.ts';
+
+export interface RunParts {
+  readonly job: Job;
+  readonly journal: Journal;
+  readonly signal: AbortSignal;
+}
+
+/** One run in a journal, from its first row to its verdict. Each step of its end can be repeated after a kill. */
+export class Run {
+  readonly record: RunRecord;
+  readonly tally: Tally;
+  readonly shipment: Shipment;
+  readonly #parts: RunParts;
+
+  /** From here on, each commit saves this run's record. `sinks` ends with the file of rejected items. */
+  constructor(record: RunRecord, sinks: readonly Sink[], parts: RunParts) {
+    const { job, journal } = parts;
+    this.record = record;
+    this.#parts = parts;
+    this.tally = new Tally(record, job.spider.events, job.spider.logger, job.mask);
+    this.shipment = new Shipment(sinks, { ...parts, tally: this.tally });
+    for (const { sink, state } of this.shipment.couriers) state.label = sink.destination.label;
+    journal.beforeCommit = () => {
+      this.tally.touch();
+      journal.saveRun(record);
+    };
+  }
+
+  /** Whether a destination has refused, or could not be reached. */
+  get isUndelivered(): boolean {
+    return this.shipment.couriers.some(({ error }) => error !== undefined);
+  }
+
+  /** Delivers, checks and publishes a run whose crawl is over. It stays unfinished while a destination fails. */
+  async conclude(): Promise<void> {
+    const { record, shipment } = this;
+    await shipment.drain();
+    if (this.#passes() && this.#states.some(({ held }) => held)) {
+      for (const state of this.#states) state.held = false;
+      await shipment.drain();
+    }
+    if (this.isUndelivered) return;
+
+    // Rows that the destination has just refused count too.
+    const hasPassed = this.#passes();
+    for (const state of this.#states) state.approved ||= hasPassed;
+    await shipment.finish();
+    if (this.isUndelivered) return;
+    record.status = record.isWaived ? 'accepted' : hasPassed ? 'passed' : 'failed';
+    if (this.#states.every(({ finished }) => finished)) this.#advance();
+  }
+
+  /** Clears the way for a new run: what may be delivered is, and what was held back is given up. */
+  async supersede({ isLatest }: { isLatest: boolean }): Promise<void> {
+    const { record, shipment } = this;
+    const { journal, job } = this.#parts;
+    const held = Object.entries(record.sinks).filter(([, state]) => isHeldBack(state));
+    for (const [name, state] of held) {
+      if (state.stored > 0) job.spider.logger.info(`Run ${record.number} was never published to ${state.label}; its rows are given up.`);
+      journal.outbox.discard(record.number, name);
+      state.finished = true;
+    }
+    await shipment.drain();
+    await shipment.finish();
+    if (this.isUndelivered) return;
+    if (record.status === 'unfinished') record.status = 'abandoned';
+    if (isLatest && held.length === 0 && this.#states.every(({ finished }) => finished)) this.#advance();
+  }
+
+  get #states(): SinkState[] {
+    return Object.values(this.record.sinks);
+  }
+
+  #passes(): boolean {
+    const { journal, job } = this.#parts;
+    const earlier = journal.runs<RunRecord>().filter(({ number }) => number < this.record.number);
+    if (this.record.isWaived) return true;
+    this.record.failedChecks = failedChecksOf(this.record, earlier, job.settings.CHECKS);
+    return this.record.failedChecks.length === 0;
+  }
+
+  #advance(): void {
+    const { journal, job } = this.#parts;
+    if (job.settings.INCREMENTAL) advanceState(this.record, journal, job);
+  }
+}
+
+/** Gives a new run its sinks, and decides which of them wait for its checks. */
+export function addSinks(record: RunRecord, sinks: readonly Sink[], { settings }: Job): void {
+  const replaces = sinks.some(({ destination }) => destination.mode === 'replace');
+  // Incremental state is one for all destinations, so they get a run's changes together or not at all.
+  const holdsAll = settings.PUBLISH === 'on-success' || (settings.INCREMENTAL && replaces);
+  for (const { name, destination } of sinks) {
+    const held = name !== REJECTED_SINK && (holdsAll || destination.mode === 'replace');
+    record.sinks[name] = newSinkState(destination, held);
+  }
+}
+
+export function isHeldBack({ finished, held, mode, approved }: SinkState): boolean {
+  return !finished && (held || (mode === 'replace' && !approved));
+}

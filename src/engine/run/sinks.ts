@@ -1,0 +1,66 @@
+import { UsageError } from '../../errors.ts';
+import { dryRunOf } from '../../export/delivery/dry-run.ts';
+import { REJECTED_SINK, type Sink } from '../../export/delivery/sink.ts';
+import type { DestinationContext } from '../../export/destination.ts';
+import { createFeedSink, EXPORTERS } from '../../export/exporters.ts';
+import type { Link } from '../../pipeline/chain.ts';
+import { planChain } from '../../pipeline/plan.ts';
+import type { Job } from '../../project/job.ts';
+import type { RunRecord } from '../stats/run-record.ts';
+import type { Closers } from './closers.ts';
+import { runFileOf } from './paths.ts';
+
+export interface SinkOptions {
+  readonly isDryRun?: boolean;
+  /** A destination of the calling program's, at the end of the chain. */
+  readonly consumer?: Sink;
+}
+
+/** Builds a job's destinations and checks them, before anything is fetched. */
+export class Sinks {
+  readonly #job: Job;
+  readonly #options: SinkOptions;
+  readonly #closers: Closers;
+
+  constructor(job: Job, options: SinkOptions, closers: Closers) {
+    this.#job = job;
+    this.#options = options;
+    this.#closers = closers;
+  }
+
+  /** The job's chain, with a destination for each exporter and feed. */
+  async openChain(): Promise<Link[]> {
+    const { consumer } = this.#options;
+    const context = destinationContextOf(this.#job);
+    const links: Link[] = [];
+    for (const stage of planChain(context.settings, this.#job, consumer !== undefined)) {
+      if (stage.kind === 'exporter') links.push(await this.#open(await EXPORTERS[stage.key](context, this.#job.storageDir)));
+      else if (stage.kind === 'feed') links.push(await this.#open(await createFeedSink(context, stage.key, stage.options)));
+      else links.push(stage);
+    }
+    return consumer === undefined ? links : [...links, await this.#open(consumer)];
+  }
+
+  async openRejected(run: RunRecord): Promise<Sink> {
+    const context = destinationContextOf(this.#job);
+    const settings = { ...context.settings, FEED_EXPORT_FIELDS: undefined };
+    const path = runFileOf(this.#job, 'rejected', run, 'jsonl');
+    const { destination } = await createFeedSink({ ...context, settings }, path, { store_empty: false });
+    return (await this.#open({ name: REJECTED_SINK, destination })).sink;
+  }
+
+  async #open({ name, destination: real }: Sink): Promise<{ kind: 'sink'; sink: Sink }> {
+    const destination = this.#options.isDryRun ? dryRunOf(real) : real;
+    if (this.#job.settings.INCREMENTAL && destination.kind === 'table' && destination.mode === 'replace') {
+      throw new UsageError("INCREMENTAL exports only changes, which must not replace a table. Set WRITE_MODE to 'upsert'.");
+    }
+    this.#closers.add(() => destination.close());
+    await destination.open();
+    return { kind: 'sink', sink: { name, destination } };
+  }
+}
+
+export function destinationContextOf({ settings, spider }: Pick<Job, 'settings' | 'spider'>): DestinationContext {
+  const { name, table = name, itemSchema, logger } = spider;
+  return { settings, logger, spider: { name, table, itemSchema } };
+}

@@ -44,7 +44,8 @@ export async function runCommand(name: string, summary: string, command: Command
   const needed = command.operands.filter((operand) => operand.startsWith('<'));
   const stray = positionals[command.operands.length];
   if (positionals.length < needed.length || stray !== undefined) {
-    const problem = stray === undefined ? `${needed[positionals.length]} is missing.` : `${stray} is not expected here.`;
+    const problem =
+      stray === undefined ? `${needed[positionals.length]} is missing.` : `${stray} is not expected here.`;
     const hint = stray?.includes('=') ? ' An argument is written -a key=value, and a setting -s NAME=value.' : '';
     throw new UsageError(`${problem}${hint} For example: ${command.examples[0]}`);
   }
@@ -58,7 +59,11 @@ export function columns(rows: readonly (readonly [string, string])[]): string {
 
 function parse(name: string, command: Command, args: string[]) {
   try {
-    return parseArgs({ args, allowPositionals: true, options: { ...command.options, help: { type: 'boolean', short: 'h' } } });
+    return parseArgs({
+      args,
+      allowPositionals: true,
+      options: { ...command.options, help: { type: 'boolean', short: 'h' } },
+    });
   } catch (error) {
     const unknown = /^Unknown option '(.+?)'/.exec(messageOf(error))?.[1];
     if (unknown === undefined) throw new UsageError(messageOf(error));

@@ -62,7 +62,8 @@ function overridesOf({ sources, settings }: Job): Record<string, unknown> {
 function printAnswers({ answers }: RunResult, { settings }: Job): void {
   // Items on standard output must stay parseable.
   const isTaken = Object.keys(settings.FEEDS).some((uri) => /^(-|stdout:)(:?\w+)?$/.test(uri));
-  for (const answer of answers) (isTaken ? process.stderr : process.stdout).write(`${answer.sql}\n${formatTable(answer)}\n`);
+  for (const answer of answers)
+    (isTaken ? process.stderr : process.stdout).write(`${answer.sql}\n${formatTable(answer)}\n`);
 }
 
 function writeStats(path: string, stats: object): void {

@@ -1,7 +1,12 @@
 import { messageOf } from '../errors.ts';
 
 /** Errors that explain themselves, by name, as their classes would load half the framework. */
-const EXIT_CODES: Readonly<Record<string, number>> = { JournalError: 1, UsageError: 2, FetchError: 3, DestinationError: 4 };
+const EXIT_CODES: Readonly<Record<string, number>> = {
+  JournalError: 1,
+  UsageError: 2,
+  FetchError: 3,
+  DestinationError: 4,
+};
 
 export function exitCodeOf(error: unknown): number {
   return (error instanceof Error ? EXIT_CODES[error.name] : undefined) ?? 1;

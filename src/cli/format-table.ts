@@ -10,7 +10,9 @@ export function formatTable({ columns, rows }: QueryResult): string {
   const widths = columns.map((_, column) => cells.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), 0));
   const isNumeric = columns.map((_, column) => rows.some((row) => ['number', 'bigint'].includes(typeof row[column])));
   const lines = cells.map((row) =>
-    row.map((cell, column) => (isNumeric[column] ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[column] ?? 0))),
+    row.map((cell, column) =>
+      isNumeric[column] ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[column] ?? 0),
+    ),
   );
   const rule = widths.map((width) => '-'.repeat(width));
   return lines

@@ -18,8 +18,20 @@ export const JOB_OPTIONS = {
 } as const satisfies Options;
 
 export const OUTPUT_OPTIONS = {
-  output: { type: 'string', short: 'o', multiple: true, value: 'FILE', help: 'Append the items to a file; - is standard output' },
-  'overwrite-output': { type: 'string', short: 'O', multiple: true, value: 'FILE', help: 'Replace a file with the items' },
+  output: {
+    type: 'string',
+    short: 'o',
+    multiple: true,
+    value: 'FILE',
+    help: 'Append the items to a file; - is standard output',
+  },
+  'overwrite-output': {
+    type: 'string',
+    short: 'O',
+    multiple: true,
+    value: 'FILE',
+    help: 'Replace a file with the items',
+  },
   stats: { type: 'string', value: 'FILE', help: "Write the run's stats as JSON" },
 } as const satisfies Options;
 
@@ -36,7 +48,10 @@ export function layersIn(values: JobValues): Layer[] {
     ...(values['overwrite-output'] ?? []).map((uri) => [uri, { overwrite: true }]),
   ];
   return [
-    ...pairsOf(values.set, '-s NAME=value').map(([name, value]) => ({ source: '-s', values: { [name.trim()]: value } })),
+    ...pairsOf(values.set, '-s NAME=value').map(([name, value]) => ({
+      source: '-s',
+      values: { [name.trim()]: value },
+    })),
     { source: '-L', values: { LOG_LEVEL: values.loglevel } },
     { source: '-o', values: { FEEDS: feeds.length > 0 ? Object.fromEntries(feeds) : undefined } },
   ];

@@ -34,7 +34,9 @@ export function historyOf(job: Job): History {
   );
   if (history !== undefined) return history;
   const which = hasArguments ? ' with these arguments' : '';
-  throw new UsageError(`${job.spider.name} has no run${which} in ${journalsDirOf(job.storageDir)}. \`crawl runs\` lists them.`);
+  throw new UsageError(
+    `${job.spider.name} has no run${which} in ${journalsDirOf(job.storageDir)}. \`crawl runs\` lists them.`,
+  );
 }
 
 /** The job of a spider's last run, with that run's arguments and command-line settings unless others are given. */

@@ -2,12 +2,12 @@ import { UsageError } from '../errors.ts';
 import { printable } from '../log/printable.ts';
 import { createMask } from '../log/secrets.ts';
 import { VERSION } from '../version.ts';
-import { columns, runCommand } from './command.ts';
+import { type Command, columns, runCommand } from './command.ts';
 import { exitCodeOf, explain } from './exit.ts';
 import { COMMANDS, isCommandName } from './registry.ts';
 
 function help(): string {
-  const commands = columns(Object.entries(COMMANDS).map(([name, { summary }]) => [name, summary]));
+  const commands = columns(Object.entries(COMMANDS));
   return `Usage: crawl <spider | path/to/spider.ts> [options]
        crawl <command> [options]
 
@@ -31,8 +31,8 @@ async function main([first, ...rest]: string[]): Promise<number> {
     return first === undefined ? exitCodeOf(new UsageError()) : 0;
   }
   const name = isCommandName(first) ? first : 'run';
-  const { summary, load } = COMMANDS[name];
-  return runCommand(name, summary, (await load()).command, name === first ? rest : [first, ...rest]);
+  const { command }: { command: Command } = await import(`./commands/${name}.js`);
+  return runCommand(name, COMMANDS[name], command, name === first ? rest : [first, ...rest]);
 }
 
 // A reader such as `head` may leave early, which is no fault.

@@ -16,7 +16,10 @@ export const EXPORTERS = {
     const { SQL_URL } = context.settings;
     const url = SQL_URL ?? `sqlite:${shortPath(join(storageDir, 'items.db'))}`;
     // Two names, so that rows bound for SQL_URL never end in items.db because one command left the setting out.
-    return { name: SQL_URL === undefined ? 'items.db' : 'SQL_URL', destination: await createSqlDestination(context, url) };
+    return {
+      name: SQL_URL === undefined ? 'items.db' : 'SQL_URL',
+      destination: await createSqlDestination(context, url),
+    };
   },
 };
 

@@ -85,7 +85,9 @@ function plainFieldsOf(value: object): Record<string, unknown> {
   if (value instanceof Map) return Object.fromEntries(value);
   if (value instanceof Promise) throw new UnfitValue('holds a promise; await it');
   if (Symbol.iterator in value || 'getall' in value) {
-    throw new UnfitValue('holds a selection or an iterator; call get(), getall() or text(), or spread it into an array');
+    throw new UnfitValue(
+      'holds a selection or an iterator; call get(), getall() or text(), or spread it into an array',
+    );
   }
   const fields = { ...value };
   if (Object.keys(fields).length === 0) throw new UnfitValue(`holds a ${value.constructor?.name} that has no fields`);

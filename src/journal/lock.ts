@@ -13,6 +13,8 @@ export function lockJob(path: string): () => void {
   } catch (error) {
     database.close();
     if ((error as { code?: string }).code !== 'SQLITE_BUSY') throw error;
-    throw new UsageError(`This job is already running in another process, which holds ${path}. Wait for it, or stop it.`);
+    throw new UsageError(
+      `This job is already running in another process, which holds ${path}. Wait for it, or stop it.`,
+    );
   }
 }

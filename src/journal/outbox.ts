@@ -69,7 +69,15 @@ export class Outbox {
   /** Sets rows aside for a request that is not done yet. */
   stage(owner: number, { sink, route, rows }: Parcel): void {
     const { payload, bytes } = this.#savePayload(rows);
-    this.#connection.run('INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?)', payload, owner, sink, route, rows.length, bytes);
+    this.#connection.run(
+      'INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?)',
+      payload,
+      owner,
+      sink,
+      route,
+      rows.length,
+      bytes,
+    );
   }
 
   /** Makes a request's staged rows part of the outbox. */
@@ -106,7 +114,11 @@ export class Outbox {
       last = chunk;
     }
     const batch = randomUUID().replaceAll('-', '');
-    this.#connection.run(`UPDATE chunks SET batch = @batch WHERE ${IN_LANE} AND id <= @id`, { ...lane, batch, id: last.id });
+    this.#connection.run(`UPDATE chunks SET batch = @batch WHERE ${IN_LANE} AND id <= @id`, {
+      ...lane,
+      batch,
+      id: last.id,
+    });
     return batch;
   }
 
@@ -126,7 +138,10 @@ export class Outbox {
   }
 
   #delete(condition: string, parameters: object): void {
-    this.#connection.run(`DELETE FROM payloads WHERE id IN (SELECT payload FROM chunks WHERE ${condition})`, parameters);
+    this.#connection.run(
+      `DELETE FROM payloads WHERE id IN (SELECT payload FROM chunks WHERE ${condition})`,
+      parameters,
+    );
     this.#connection.run(`DELETE FROM chunks WHERE ${condition}`, parameters);
   }
 

@@ -38,7 +38,8 @@ export class Versions {
   noteItem(key: string, digest: string, owner: number): ItemChange {
     const inThisRun = this.#connection.get<{ digest: string }>('SELECT digest FROM next_versions WHERE key = ?', key);
     if (inThisRun?.digest === digest) return 'repeated';
-    const before = inThisRun ?? this.#connection.get<{ digest: string }>('SELECT digest FROM versions WHERE key = ?', key);
+    const before =
+      inThisRun ?? this.#connection.get<{ digest: string }>('SELECT digest FROM versions WHERE key = ?', key);
     this.#connection.run('INSERT OR REPLACE INTO next_versions VALUES (?, ?, ?)', key, digest, owner);
     if (before === undefined) return 'new';
     return before.digest === digest ? 'unchanged' : 'changed';

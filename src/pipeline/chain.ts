@@ -16,7 +16,8 @@ import { dedupeStep } from './stages/dedupe.ts';
 import { userStep } from './user-step.ts';
 
 /** A planned chain whose exporters and feeds have their destinations. */
-export type Link = Exclude<PlannedStage, { kind: 'exporter' | 'feed' }> | { readonly kind: 'sink'; readonly sink: Sink };
+export type Link =
+  Exclude<PlannedStage, { kind: 'exporter' | 'feed' }> | { readonly kind: 'sink'; readonly sink: Sink };
 
 export interface ChainOptions {
   readonly spider: Spider;
@@ -80,7 +81,9 @@ export class Chain {
 
     for (const [index, link] of links.entries()) {
       if (index === firstSink) this.#steps.push(...this.#stepsBeforeExport());
-      this.#steps.push(link.kind === 'sink' ? exportStep(link.sink, { copies }) : await this.#step(link, index > lastSink));
+      this.#steps.push(
+        link.kind === 'sink' ? exportStep(link.sink, { copies }) : await this.#step(link, index > lastSink),
+      );
       if (index === lastSink) this.#steps.push(countExported);
     }
   }

@@ -1,5 +1,5 @@
-import type { Mask } from '../log/secrets.ts';
 import type { Item } from '../item/item.ts';
+import type { Mask } from '../log/secrets.ts';
 
 export interface FieldCoverage {
   /** Items in which the field has a value. */

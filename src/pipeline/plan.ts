@@ -1,6 +1,12 @@
 import { UsageError } from '../errors.ts';
 import { EXPORTERS, type ExporterKey } from '../export/exporters.ts';
-import { type ChainEntry, type ComponentKind, chainEntries, locateComponent, type Place } from '../project/components.ts';
+import {
+  type ChainEntry,
+  type ComponentKind,
+  chainEntries,
+  locateComponent,
+  type Place,
+} from '../project/components.ts';
 import type { Settings } from '../settings/schema.ts';
 
 const BUILT_IN = ['validate', 'dedupe', 'files'] as const;
@@ -36,7 +42,8 @@ export function planChain(settings: Settings, place: Place, hasConsumer = false)
   if (settings.BIGQUERY_DATASET !== undefined && named.bigquery !== null) implied.push('bigquery');
   if (settings.SQL_URL !== undefined && named.sql !== null) implied.push('sql');
   if (implied.length === 0 && feeds.length === 0 && !hasConsumer) {
-    if (named.sql === null) throw new UsageError('Items would go nowhere. Keep the sql stage, or add a feed with -o FILE.');
+    if (named.sql === null)
+      throw new UsageError('Items would go nowhere. Keep the sql stage, or add a feed with -o FILE.');
     implied.push('sql');
   }
   return [...stages, ...implied.map((key) => ({ kind: 'exporter' as const, key })), ...feeds];
@@ -51,5 +58,7 @@ function planStage(entry: ChainEntry, place: Place): PlannedStage {
     const advice = kind === 'dedupe' ? 'It takes order and key.' : 'It takes an order alone.';
     throw new UsageError(`The stage ${entry.key} has no option ${stray}. ${advice}`);
   }
-  return kind === undefined ? { kind: 'exporter', key: entry.key as ExporterKey, order: entry.order } : { ...entry, kind };
+  return kind === undefined
+    ? { kind: 'exporter', key: entry.key as ExporterKey, order: entry.order }
+    : { ...entry, kind };
 }

@@ -1,7 +1,7 @@
-import type { CrawlEvents } from '../spider/events.ts';
 import type { Item } from '../item/item.ts';
 import type { Logger } from '../log/logger.ts';
 import type { Settings } from '../settings/schema.ts';
+import type { CrawlEvents } from '../spider/events.ts';
 import type { Request } from '../spider/request.ts';
 import type { Response } from '../spider/response.ts';
 import type { Spider } from '../spider/spider.ts';

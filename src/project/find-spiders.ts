@@ -49,7 +49,8 @@ export async function findSpider(
     if (found !== undefined) return found;
     for (const { spider } of spiders) known.add(spider.name);
   }
-  const advice = didYouMean(nameOrPath, [...known, ...otherNames]) || ' `crawl list` shows the spiders, and broken files.';
+  const advice =
+    didYouMean(nameOrPath, [...known, ...otherNames]) || ' `crawl list` shows the spiders, and broken files.';
   throw new UsageError(`There is no spider or command named ${nameOrPath}.${advice}`);
 }
 

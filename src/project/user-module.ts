@@ -11,7 +11,7 @@ export type UserModule = Readonly<Record<string, unknown>>;
 /** Loads a user's file, or a package as seen from `projectDir`, with no build step. */
 export async function importUserModule(specifier: string, projectDir: string): Promise<UserModule> {
   // Wherever the file lies, its 'crawlpipe' is this running copy, so that classes compare equal.
-  const crawlpipe = await import('../index.ts');
+  const crawlpipe: object = await import(new URL('../index.js', import.meta.url).href);
   const jiti = createJiti(join(projectDir, 'index.js'), { virtualModules: { crawlpipe }, interopDefault: false });
   try {
     return await jiti.import<UserModule>(specifier);

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
-import { Counters, type CrawlEvents, type StatsCollector } from './events.ts';
 import type { Item, ItemSchema } from '../item/item.ts';
 import { type Logger, SILENT } from '../log/logger.ts';
 import { DEFAULT_SETTINGS, type Settings, type SettingsInput } from '../settings/schema.ts';
+import { Counters, type CrawlEvents, type StatsCollector } from './events.ts';
 import { Request } from './request.ts';
 import type { Response } from './response.ts';
 

@@ -17,7 +17,10 @@ export const command = defineCommand({
     ...OUTPUT_OPTIONS,
     limit: { type: 'string', value: 'N', help: 'Stop after N items' },
     offline: { type: 'boolean', help: "Answer every request from the spider's recordings" },
-    'dry-run': { type: 'boolean', help: 'Crawl a sample, check the destinations, show what would change, write nothing' },
+    'dry-run': {
+      type: 'boolean',
+      help: 'Crawl a sample, check the destinations, show what would change, write nothing',
+    },
     resume: { type: 'boolean', help: 'Continue the unfinished run, however old it is' },
     fresh: { type: 'boolean', help: 'Start a new run, even if one is unfinished' },
   },
@@ -32,7 +35,12 @@ export const command = defineCommand({
     ];
     const job = await jobFor(spider, argumentsIn(values), await sourcesFor(values, layers));
     const intent = values.resume ? 'resume' : values.fresh ? 'fresh' : 'auto';
-    const execution: Execution = { command: spider, statsFile: values.stats, intent, ...(values.offline && offline(job)) };
+    const execution: Execution = {
+      command: spider,
+      statsFile: values.stats,
+      intent,
+      ...(values.offline && offline(job)),
+    };
     // Recorded responses are another job's: they must not finish a real run, or be what one is compared with.
     const chosen = values.offline ? { ...job, key: `${job.key}.offline` } : job;
     return values['dry-run'] ? dryRun(chosen, execution) : execute(chosen, execution);

@@ -37,7 +37,9 @@ export class Attempt {
 
   async run(): Promise<Outcome> {
     const task = this.#task;
-    const verdict = await ('problem' in task ? this.#fail(task.problem) : this.#fetchAndParse(task.order, task.expects304));
+    const verdict = await ('problem' in task
+      ? this.#fail(task.problem)
+      : this.#fetchAndParse(task.order, task.expects304));
     if (this.#reply?.close === undefined) return { ...verdict, receipt: this.#receipt };
     const browserCookies = await this.#reply.close({ failed: verdict.kind === 'failed' });
     return { ...verdict, receipt: this.#receipt && { ...this.#receipt, browserCookies } };
@@ -56,7 +58,8 @@ export class Attempt {
     const { status } = response;
     const isWanted = (status >= 200 && status < 300) || this.#wantsStatus(status);
     if (status === 304 && expects304) return { kind: 'unchanged' };
-    if (!isWanted && this.#receipt?.location !== undefined && status === this.#receipt.status) return { kind: 'redirected' };
+    if (!isWanted && this.#receipt?.location !== undefined && status === this.#receipt.status)
+      return { kind: 'redirected' };
     const name = this.#task.request.callback ?? 'parse';
     try {
       const mayBeLoginPage = isWanted || status === 401 || status === 403;
@@ -64,6 +67,9 @@ export class Attempt {
       if (!isWanted) return await this.#retryOrFail(problemOfStatus(status, spider.settings), response);
       return { kind: 'parsed', ...(await this.#call(name, response)) };
     } catch (error) {
+      if (this.#reply?.rendered?.hasCrashed) {
+        return this.#retryOrFail({ reason: 'browser-crashed', message: 'The browser died.', transient: true });
+      }
       const reason = error instanceof CallbackTimeout ? 'callback-timeout' : 'callback-error';
       return { kind: 'failed', problem: { reason, message: `The callback ${name} failed: ${describeError(error)}` } };
     }
@@ -88,7 +94,8 @@ export class Attempt {
     if (result instanceof Response) return result.request === request ? result : result.replace({ request });
 
     // The gate's own headers, such as cookies, are for this hop alone and must not be stored with another request.
-    const isOwn = ([name, value]: [string, string]) => order.headers[name] !== value || name in (this.#task.request.headers ?? {});
+    const isOwn = ([name, value]: [string, string]) =>
+      order.headers[name] !== value || name in (this.#task.request.headers ?? {});
     return result.replace({ headers: Object.fromEntries(Object.entries(result.headers).filter(isOwn)) });
   }
 
@@ -98,7 +105,8 @@ export class Attempt {
   }
 
   #wantsStatus(status: number): boolean {
-    const { handle_httpstatus_all: all, handle_httpstatus_list: list } = this.#request.meta;
+    const { handle_httpstatus_all: all, handle_httpstatus_list: list, dont_redirect: stays } = this.#request.meta;
+    if (stays === true && this.#receipt?.location !== undefined) return true;
     return all === true || (Array.isArray(list) ? list : this.#tools.spider.handleHttpStatusList).includes(status);
   }
 

@@ -118,7 +118,8 @@ function checkedItem(value: unknown): object {
     throw new TypeError('A list or an iterator was yielded. Use yield* to yield each of its elements.');
   }
   if (typeof value === 'object' && value !== null && !(value instanceof Promise)) return value;
-  const advice = value instanceof Promise ? 'Make the callback `async *` and await it.' : 'Yield an object or a Request.';
+  const advice =
+    value instanceof Promise ? 'Make the callback `async *` and await it.' : 'Yield an object or a Request.';
   throw new TypeError(`${inspect(value, { maxStringLength: 60 })} was yielded. ${advice}`);
 }
 

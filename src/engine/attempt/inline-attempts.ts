@@ -8,7 +8,12 @@ import { RequestCodec } from './request-codec.ts';
 /** Attempts in this thread. The transport stays its builder's to close. */
 export async function createInlineAttempts(job: Job, transport: Transport): Promise<Attempts> {
   const { spider } = job;
-  const tools = { spider, transport, codec: new RequestCodec(spider), middlewares: await Middlewares.load(spider, job) };
+  const tools = {
+    spider,
+    transport,
+    codec: new RequestCodec(spider),
+    middlewares: await Middlewares.load(spider, job),
+  };
   return {
     run: (task, spill) => new Attempt(task, spill, tools).run(),
     close: async () => {},

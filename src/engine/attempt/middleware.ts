@@ -3,7 +3,13 @@ import { IgnoreRequest, UsageError } from '../../errors.ts';
 import { FetchError } from '../../fetch/transport.ts';
 import { describeError } from '../../log/describe-error.ts';
 import type { StageContext } from '../../pipeline/stage.ts';
-import { type ComponentKind, chainEntries, loadComponent, locateComponent, type Place } from '../../project/components.ts';
+import {
+  type ComponentKind,
+  chainEntries,
+  loadComponent,
+  locateComponent,
+  type Place,
+} from '../../project/components.ts';
 import { Request } from '../../spider/request.ts';
 import { Response } from '../../spider/response.ts';
 import type { Spider } from '../../spider/spider.ts';

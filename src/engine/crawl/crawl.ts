@@ -1,7 +1,7 @@
 import { UsageError } from '../../errors.ts';
 import type { Gate } from '../../fetch/gate.ts';
-import type { Entry } from '../../journal/frontier.ts';
 import { JournalError } from '../../journal/connection.ts';
+import type { Entry } from '../../journal/frontier.ts';
 import { describeError } from '../../log/describe-error.ts';
 import type { Spider } from '../../spider/spider.ts';
 import type { Attempts } from '../attempt/outcome.ts';
@@ -126,8 +126,8 @@ export class Crawl implements TaskSource, Controls {
 
   #dispatch(entry: Entry): undefined | Promise<void> {
     const page = this.#parts.memory?.recall(entry);
-    const request = entry.hop;
-    const admission = this.#parts.gate.admit(page === undefined ? request : conditionalRequest(request, page));
+    const request = page === undefined ? entry.hop : conditionalRequest(entry.hop, page);
+    const admission = this.#parts.gate.admit(request);
     const ticket = { entry, page, generation: this.#login.generation };
     this.#hasBegun = true;
     switch (admission.kind) {
@@ -138,7 +138,7 @@ export class Crawl implements TaskSource, Controls {
       case 'skip':
         return this.#settler.refuse(ticket, admission.reason);
       case 'wait':
-        this.#scheduler.requeue(entry.id, request);
+        this.#scheduler.requeue(entry.id, entry.hop);
         return undefined;
     }
   }

@@ -40,7 +40,7 @@ export class Intake {
   /** Why a link or a redirect is not followed, if it is not. The gate has the last word on local files. */
   refusalOf({ url, dontFilter }: RequestData): string | undefined {
     if (url.startsWith('file:')) return undefined;
-    if (!url.startsWith('http:') && !url.startsWith('https:')) return 'scheme';
+    if (!url.startsWith('http:') && !url.startsWith('https:')) return 'unsupported-scheme';
     if (this.#domains.length === 0 || dontFilter) return undefined;
     const { hostname, host } = new URL(url);
     const isAllowed = (domain: string) => domain === hostname || domain === host || hostname.endsWith(`.${domain}`);
@@ -67,7 +67,8 @@ export class Intake {
     if (!sharesLandings(entry, hop)) return undefined;
     const fingerprint = fingerprintOf(hop);
     const owner = this.#frontier.ownerOf(fingerprint);
-    if (owner === undefined || owner.id === entry.id || owner.state === 'failed' || owner.state === 'skipped') return undefined;
+    if (owner === undefined || owner.id === entry.id || owner.state === 'failed' || owner.state === 'skipped')
+      return undefined;
     const { landedAt } = owner.fate;
     return landedAt === undefined || fingerprintOf({ ...hop, url: landedAt }) === fingerprint ? owner : undefined;
   }
@@ -85,7 +86,9 @@ export class Intake {
 
 /** The page after a POST shows that POST's result, and a download has its own file, so neither is a duplicate. */
 function sharesLandings({ request }: Entry, hop: RequestData): boolean {
-  return hop.redirects !== undefined && !request.dontFilter && request.method === undefined && request.save === undefined;
+  return (
+    hop.redirects !== undefined && !request.dontFilter && request.method === undefined && request.save === undefined
+  );
 }
 
 function domainOf(entry: string): string {

@@ -37,7 +37,8 @@ export class Limits {
 
   /** The name of a limit that has been reached. */
   reached(): string | undefined {
-    const { CLOSESPIDER_ITEMCOUNT, CLOSESPIDER_PAGECOUNT, CLOSESPIDER_ERRORCOUNT, CLOSESPIDER_TIMEOUT } = this.#settings;
+    const { CLOSESPIDER_ITEMCOUNT, CLOSESPIDER_PAGECOUNT, CLOSESPIDER_ERRORCOUNT, CLOSESPIDER_TIMEOUT } =
+      this.#settings;
     const { counters, record } = this.#tally;
     if (isAt(CLOSESPIDER_ITEMCOUNT, this.#admittedItems)) return 'closespider_itemcount';
     if (isAt(CLOSESPIDER_PAGECOUNT, this.#pages)) return 'closespider_pagecount';

@@ -1,9 +1,15 @@
 import type { Gate } from '../../fetch/gate.ts';
+import type { RequestData } from '../../spider/request-data.ts';
 import type { Spider } from '../../spider/spider.ts';
 import type { Store } from '../../store.ts';
 import { SideFetcher } from './side-fetcher.ts';
 
 const IN_JAR = 'the session is in the cookie jar';
+
+/** The cache keeps no cookies and may hold a logged-out page, so requests around a login go past it. */
+export function uncached(request: RequestData): RequestData {
+  return { ...request, meta: { ...request.meta, refreshCache: true } };
+}
 
 /** Logs in once for the whole crawl, and once more for each expiry, however many requests meet it. */
 export class Login {
@@ -52,7 +58,7 @@ export class Login {
         fetch: async (request) => {
           await release();
           release = async () => {};
-          const fetched = await fetcher.fetch(request);
+          const fetched = await fetcher.fetch(request, uncached);
           release = fetched.release;
           return fetched.response;
         },

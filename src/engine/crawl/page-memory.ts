@@ -35,15 +35,17 @@ export class PageMemory {
     const { etag, lastModified } = receipt ?? {};
     // Without a key, parsing the page again would export its good items twice.
     const isTrusted = harvest.isWhole || (this.#codeDigest === '' && harvest.counters.get('items/rejected') > 0);
-    const page = requests && isTrusted && (etag ?? lastModified) !== undefined && {
-      url: hop.url,
-      etag,
-      lastModified,
-      context: this.#contextOf(request),
-      requests,
-      keys: harvest.keys,
-      itemCount: harvest.coverage.items,
-    };
+    const page = requests &&
+      isTrusted &&
+      (etag ?? lastModified) !== undefined && {
+        url: hop.url,
+        etag,
+        lastModified,
+        context: this.#contextOf(request),
+        requests,
+        keys: harvest.keys,
+        itemCount: harvest.coverage.items,
+      };
     this.#versions.notePage(fingerprintOf(request), page || undefined);
   }
 

@@ -12,7 +12,7 @@ import type { Attempts, Outcome, Task } from '../attempt/outcome.ts';
 import type { Tally } from '../stats/tally.ts';
 import type { Committer } from './committer.ts';
 import type { Intake } from './intake.ts';
-import type { Login } from './login.ts';
+import { type Login, uncached } from './login.ts';
 import type { Scheduler } from './scheduler.ts';
 
 /** A request that has been let go. */
@@ -146,7 +146,7 @@ export class Settler {
       return this.#fail(ticket, { reason: 'logged-out', message: `isLoggedOut() holds for the page, ${cause}.` });
     }
     if (decision === 'log-in') controls.logIn();
-    scheduler.requeue(id, request);
+    scheduler.requeue(id, uncached(request));
   }
 
   /** Goes through an attempt, which runs the errback. */

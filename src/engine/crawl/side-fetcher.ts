@@ -18,9 +18,9 @@ export class SideFetcher {
   }
 
   /** `release` frees a rendered page, and keeps its cookies. */
-  async fetch(target: Request | string, extra: Partial<RequestData> = {}) {
+  async fetch(target: Request | string, adjust = (request: RequestData) => request) {
     const request = typeof target === 'string' ? new Request(target) : target;
-    const reply: Reply = await this.#gate.fetch({ ...this.#codec.encode(request), ...extra });
+    const reply: Reply = await this.#gate.fetch(adjust(this.#codec.encode(request)));
     const response: Response = responseOf(reply, request);
     return { response, release: async () => void (await reply.close?.({ failed: false })) };
   }

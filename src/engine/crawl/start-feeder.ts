@@ -1,4 +1,3 @@
-import { type RunRecord, totalsOf } from '../stats/run-record.ts';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { localUrls } from '../../fetch/files/local-urls.ts';
 import { Request } from '../../spider/request.ts';
@@ -7,6 +6,7 @@ import type { Spider } from '../../spider/spider.ts';
 import type { Store } from '../../store.ts';
 import { isAsyncIterable } from '../attempt/collector.ts';
 import { RequestCodec } from '../attempt/request-codec.ts';
+import { type RunRecord, totalsOf } from '../stats/run-record.ts';
 import type { Intake } from './intake.ts';
 
 export const START_DONE = 'start() is exhausted';

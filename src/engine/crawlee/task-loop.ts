@@ -20,13 +20,21 @@ export async function runTasks(source: TaskSource, concurrency: number): Promise
   const crawlee: typeof import('@crawlee/basic') = createRequire(import.meta.url)('@crawlee/basic');
   const configuration = new crawlee.Configuration();
   // CRAWLEE_* variables and crawlee.json would win over options, and could make it purge or write ./storage.
-  const fixed = { persistStorage: false, purgeOnStart: false, memoryMbytes: 2 ** 20, systemInfoIntervalMillis: 2 ** 30 };
+  const fixed = {
+    persistStorage: false,
+    purgeOnStart: false,
+    memoryMbytes: 2 ** 20,
+    systemInfoIntervalMillis: 2 ** 30,
+  };
   const defaultOf = configuration.get.bind(configuration);
   configuration.get = (key, fallback) => Reflect.get(fixed, key) ?? defaultOf(key, fallback);
   configuration.useStorageClient(configuration.createMemoryStorage({ persistStorage: false, writeMetadata: false }));
 
   let running = 0;
-  const queue = requestManagerOver(source, () => new crawlee.Request({ url: 'http://task/', uniqueKey: String(running) }));
+  const queue = requestManagerOver(
+    source,
+    () => new crawlee.Request({ url: 'http://task/', uniqueKey: String(running) }),
+  );
   const crawler = new crawlee.BasicCrawler(
     {
       // The typed `requestManager` option is missing from its validator.

@@ -34,7 +34,11 @@ export function baselineIn(earlier: readonly RunRecord[]): RunRecord[] {
 
 function* checkRequests(run: RunRecord, { maxFailedRatio }: Checks): Generator<string> {
   const { ok, failed } = totalsOf(run);
-  const { 'requests/start': started, 'requests/start_failed': startFailed, 'requests/dead_links': dead = 0 } = run.counters;
+  const {
+    'requests/start': started,
+    'requests/start_failed': startFailed,
+    'requests/dead_links': dead = 0,
+  } = run.counters;
   const ratio = (failed - dead) / (ok + failed - dead);
   if (started !== undefined && startFailed === started) {
     yield `Every start request failed.${exampleOf(run, 'request')}`;
@@ -54,7 +58,9 @@ function* checkItems(run: RunRecord, { minItems = 0, maxRejectedRatio }: Checks)
   const found = itemsFoundIn(run);
   const isAllUnchanged = run.counters['incremental/unchanged_pages'] === requests - skipped - failed;
   if (found >= minItems || (found === 0 && isAllUnchanged && minItems === 1)) return;
-  yield found === 0 ? 'There was no item.' : `There were ${countOf(found, 'item')}, under the ${minItems} of CHECKS.minItems.`;
+  yield found === 0
+    ? 'There was no item.'
+    : `There were ${countOf(found, 'item')}, under the ${minItems} of CHECKS.minItems.`;
 }
 
 function* checkCoverage(run: RunRecord, { minCoverage = {} }: Checks): Generator<string> {
@@ -82,7 +88,11 @@ function* checkCoverageDrop(run: RunRecord, earlier: readonly RunRecord[], check
     const smallest = Math.min(items, median(baseline.map(({ coverage }) => coverage.items)));
     const isTelling = usual * smallest >= (usual === 1 ? TELLING_COUNT_IF_ALWAYS_FILLED : TELLING_COUNT);
     if (isTelling && isOver(1 - shareOf(run.coverage, field) / usual, checks.maxCoverageDrop)) {
-      yield describeField(run, field, `down from ${formatPercent(usual)} in the last good runs (CHECKS.maxCoverageDrop)`);
+      yield describeField(
+        run,
+        field,
+        `down from ${formatPercent(usual)} in the last good runs (CHECKS.maxCoverageDrop)`,
+      );
     }
   }
 }
@@ -107,7 +117,9 @@ function describeField({ coverage }: RunRecord, field: string, comparison: strin
 }
 
 function exampleOf({ problems }: RunRecord, ...kinds: ProblemGroup['kind'][]): string {
-  const [commonest] = problems.filter(({ kind }) => kinds.includes(kind)).sort((first, second) => second.count - first.count);
+  const [commonest] = problems
+    .filter(({ kind }) => kinds.includes(kind))
+    .sort((first, second) => second.count - first.count);
   const [example] = commonest?.examples ?? [];
   return example === undefined ? '' : ` For example, ${example.url ?? 'a row'}: ${example.message}`;
 }

@@ -33,7 +33,9 @@ export async function chooseRun(intent: Intent, choices: Choices): Promise<Chose
   if (latest?.status === 'unfinished' && (intent === 'resume' || (intent === 'auto' && isRecent(latest, choices)))) {
     const { ok, pending } = totalsOf(latest);
     const run = await reopen(latest, choices);
-    choices.job.spider.logger.info(`Resuming run ${latest.number}: ${countOf(ok, 'request')} done, ${pending} pending.`);
+    choices.job.spider.logger.info(
+      `Resuming run ${latest.number}: ${countOf(ok, 'request')} done, ${pending} pending.`,
+    );
     return { run, how: 'continued' };
   }
 

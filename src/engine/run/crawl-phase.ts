@@ -27,7 +27,10 @@ export interface CrawlPhaseParts extends RunParts {
 }
 
 /** Builds what fetching needs, crawls, and closes it again. Unless it was interrupted, the run then has its close reason. */
-export async function crawlPhase(run: Run, { job, journal, signal, links, recordings }: CrawlPhaseParts): Promise<void> {
+export async function crawlPhase(
+  run: Run,
+  { job, journal, signal, links, recordings }: CrawlPhaseParts,
+): Promise<void> {
   const { spider, settings, mask, projectDir } = job;
   const { logger, events } = spider;
   const { tally, shipment } = run;
@@ -36,18 +39,34 @@ export async function crawlPhase(run: Run, { job, journal, signal, links, record
   try {
     const transport = createTransport({ settings, logger, mask, cacheDir: cacheDirOf(job), recordings });
     closers.add(() => transport.close());
-    const gate = createGate({ settings, logger, transport, store: journal.runStore('gate'), offline });
+    const gate = createGate({ settings, logger, mask, transport, store: journal.runStore('gate'), offline });
     closers.add(() => gate.close());
     const attempts = await createInlineAttempts(job, transport);
     closers.add(() => attempts.close());
 
     const limits = new Limits(settings, tally);
-    const context = { settings, logger, events, fetch: countedFetch(new SideFetcher(spider, gate), tally, job.settings) };
+    const context = {
+      settings,
+      logger,
+      events,
+      fetch: countedFetch(new SideFetcher(spider, gate), tally, job.settings),
+    };
     const chain = await Chain.open(links, { spider, projectDir, journal, context, limit: limits.step });
     closers.add(() => chain.close());
 
     const memory = settings.INCREMENTAL && !recordings ? new PageMemory(journal.versions, job) : undefined;
-    const reason = await new Crawl({ spider, journal, attempts, gate, chain, limits, memory, shipment, tally, signal }).run();
+    const reason = await new Crawl({
+      spider,
+      journal,
+      attempts,
+      gate,
+      chain,
+      limits,
+      memory,
+      shipment,
+      tally,
+      signal,
+    }).run();
     journal.commit();
 
     const errors = await chain.close();
@@ -82,7 +101,7 @@ function countedFetch(fetcher: SideFetcher, tally: Tally, settings: StageContext
     // Its URL comes from a page, so it has a link's rights and not those of a start request.
     const request = { url: typeof target === 'string' ? target : target.url, depth: 1 };
     try {
-      const { response, release } = await fetcher.fetch(target, { depth: request.depth });
+      const { response, release } = await fetcher.fetch(target, (data) => ({ ...data, depth: request.depth }));
       await release();
       tally.counters.inc('requests/total');
       if (response.status < 400) tally.succeeded();

@@ -8,8 +8,16 @@ import { runFileOf } from './paths.ts';
 
 /** What was delivered to other tables says nothing about these, so they get everything. */
 export function bindStateTo(sinks: readonly Sink[], journal: Journal, { spider, settings }: Job): void {
-  const tables = sinks.filter(({ destination }) => destination.kind === 'table').map(({ destination }) => destination.label);
-  const place = JSON.stringify([tables, spider.table, settings.SQL_TABLE, settings.BIGQUERY_DATASET, settings.BIGQUERY_TABLE]);
+  const tables = sinks
+    .filter(({ destination }) => destination.kind === 'table')
+    .map(({ destination }) => destination.label);
+  const place = JSON.stringify([
+    tables,
+    spider.table,
+    settings.SQL_TABLE,
+    settings.BIGQUERY_DATASET,
+    settings.BIGQUERY_TABLE,
+  ]);
   const store = journal.jobStore<string>('incremental');
   const before = store.get('place');
   if (before !== undefined && before !== place) {
@@ -31,7 +39,12 @@ export function advanceState(run: RunRecord, journal: Journal, job: Job): void {
 
 function isComplete(run: RunRecord): boolean {
   const { failed, rejected } = totalsOf(run);
-  return !run.cutShortBy && run.faults.length === 0 && rejected === 0 && failed === (run.counters['requests/dead_links'] ?? 0);
+  return (
+    !run.cutShortBy &&
+    run.faults.length === 0 &&
+    rejected === 0 &&
+    failed === (run.counters['requests/dead_links'] ?? 0)
+  );
 }
 
 function noteRemovals(run: RunRecord, journal: Journal, job: Job): void {

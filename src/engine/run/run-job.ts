@@ -67,7 +67,11 @@ export async function runJob(job: Job, options: RunOptions): Promise<RunResult> 
 
     const isGood = run.record.status === 'passed' || run.record.status === 'accepted';
     const result = resultOf(run, signal, isGood ? await closingAnswers(job, sinks) : []);
-    run.tally.emit('runFinished', { runId: run.record.id, exitCode: EXIT_CODES[result.ending], stats: statsOf(run.record) });
+    run.tally.emit('runFinished', {
+      runId: run.record.id,
+      exitCode: EXIT_CODES[result.ending],
+      stats: statsOf(run.record),
+    });
     return result;
   } finally {
     await closers.closeAll(log.logger);
@@ -87,7 +91,8 @@ function resultOf(run: Run, signal: AbortSignal, answers: RunResult['answers']):
   const { record, shipment } = run;
   const errors = shipment.couriers.flatMap(({ sink, error }) => (error ? [[sink.name, error.message] as const] : []));
   const unfinished = signal.aborted ? 'interrupted' : 'undelivered';
-  const ending = run.isUndelivered || record.status === 'unfinished' ? unfinished : record.status === 'failed' ? 'failed' : 'passed';
+  const ending =
+    run.isUndelivered || record.status === 'unfinished' ? unfinished : record.status === 'failed' ? 'failed' : 'passed';
   return { ending, record, deliveryErrors: new Map(errors), answers };
 }
 

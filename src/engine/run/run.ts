@@ -64,7 +64,8 @@ export class Run {
     const { journal, job } = this.#parts;
     const held = Object.entries(record.sinks).filter(([, state]) => isHeldBack(state));
     for (const [name, state] of held) {
-      if (state.stored > 0) job.spider.logger.info(`Run ${record.number} was never published to ${state.label}; its rows are given up.`);
+      if (state.stored > 0)
+        job.spider.logger.info(`Run ${record.number} was never published to ${state.label}; its rows are given up.`);
       journal.outbox.discard(record.number, name);
       state.finished = true;
     }

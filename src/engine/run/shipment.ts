@@ -93,12 +93,19 @@ export class Shipment {
     Object.assign(harvest, { parcels: [], exported: [], dropped: [], rejected: [] });
 
     tally.sample(parcels[0]?.rows ?? []);
-    for (const item of tally.hears('itemScraped') ? exported : []) tally.emit('itemScraped', { item: copyOf(item) as Item, url });
-    for (const { item, reason } of tally.hears('itemDropped') ? dropped : []) tally.emit('itemDropped', { item, url, reason });
+    for (const item of tally.hears('itemScraped') ? exported : [])
+      tally.emit('itemScraped', { item: copyOf(item) as Item, url });
+    for (const { item, reason } of tally.hears('itemDropped') ? dropped : [])
+      tally.emit('itemDropped', { item, url, reason });
     if (rejected.length === 0) return parcels;
 
     const rows = rejected.map(({ item, stage, reason }): Row => {
-      tally.problem('item', `${stage}: ${reason}`, { url, message: reason }, `Rejected an item from ${url} at ${stage}: ${reason}`);
+      tally.problem(
+        'item',
+        `${stage}: ${reason}`,
+        { url, message: reason },
+        `Rejected an item from ${url} at ${stage}: ${reason}`,
+      );
       tally.emit('itemRejected', { item, url, reason });
       return { reason: job.mask(reason), stage, url: job.mask(url), item: copyOf(item) };
     });
@@ -113,7 +120,11 @@ export class Shipment {
     tally.emit('batchDelivered', { destination: label, rows });
     for (const { row, reason } of refused) {
       tally.problem('row', `${label}: ${reason}`, { message: reason }, `${label} refused a row: ${reason}`);
-      this.#add({ sink: REJECTED_SINK, route: DEFAULT_ROUTE, rows: [{ reason: job.mask(reason), stage: label, item: row }] });
+      this.#add({
+        sink: REJECTED_SINK,
+        route: DEFAULT_ROUTE,
+        rows: [{ reason: job.mask(reason), stage: label, item: row }],
+      });
       const hasKey = ITEM_KEY.length > 0 && ITEM_KEY.every((field) => (row[field] ?? null) !== null);
       if (INCREMENTAL && hasKey) journal.versions.doubtItem(keyOf(row, ITEM_KEY));
     }

@@ -34,8 +34,10 @@ export class Sinks {
     const context = destinationContextOf(this.#job);
     const links: Link[] = [];
     for (const stage of planChain(context.settings, this.#job, consumer !== undefined)) {
-      if (stage.kind === 'exporter') links.push(await this.#open(await EXPORTERS[stage.key](context, this.#job.storageDir)));
-      else if (stage.kind === 'feed') links.push(await this.#open(await createFeedSink(context, stage.key, stage.options)));
+      if (stage.kind === 'exporter')
+        links.push(await this.#open(await EXPORTERS[stage.key](context, this.#job.storageDir)));
+      else if (stage.kind === 'feed')
+        links.push(await this.#open(await createFeedSink(context, stage.key, stage.options)));
       else links.push(stage);
     }
     return consumer === undefined ? links : [...links, await this.#open(consumer)];
@@ -52,7 +54,9 @@ export class Sinks {
   async #open({ name, destination: real }: Sink): Promise<{ kind: 'sink'; sink: Sink }> {
     const destination = this.#options.isDryRun ? dryRunOf(real) : real;
     if (this.#job.settings.INCREMENTAL && destination.kind === 'table' && destination.mode === 'replace') {
-      throw new UsageError("INCREMENTAL exports only changes, which must not replace a table. Set WRITE_MODE to 'upsert'.");
+      throw new UsageError(
+        "INCREMENTAL exports only changes, which must not replace a table. Set WRITE_MODE to 'upsert'.",
+      );
     }
     this.#closers.add(() => destination.close());
     await destination.open();

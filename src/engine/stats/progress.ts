@@ -60,7 +60,10 @@ function barOf({ done, queued }: Progress): string {
   return '█'.repeat(filled) + '░'.repeat(BAR_WIDTH - filled);
 }
 
-function describe({ done, queued, pagesPerSec, itemsPerSec, errors, secondsLeft }: Progress, record: RunRecord): string {
+function describe(
+  { done, queued, pagesPerSec, itemsPerSec, errors, secondsLeft }: Progress,
+  record: RunRecord,
+): string {
   if (record.closeReason !== undefined) {
     const sinks = Object.entries(record.sinks).filter(([name]) => name !== REJECTED_SINK);
     return `delivering, ${countOf(Math.max(...sinks.map(([, state]) => waitingRowsOf(state))), 'row')} to go`;

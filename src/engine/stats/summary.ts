@@ -23,7 +23,9 @@ export function summaryOf(result: RunResult, { command, isDryRun }: { command: s
   return [
     `${subject} ${verdict} after ${formatDuration(record.elapsedSecs)}${cut}.`,
     ...countLines(record),
-    ...Object.entries(record.sinks).flatMap(([name, state]) => (isDryRun ? planLines(name, state) : sinkLines(name, state, result))),
+    ...Object.entries(record.sinks).flatMap(([name, state]) =>
+      isDryRun ? planLines(name, state) : sinkLines(name, state, result),
+    ),
     ...problemLines(record),
     ...(ending === 'failed' ? record.failedChecks.map((check) => `failed check: ${check}`) : []),
     ...(isDryRun ? ['Nothing was written.'] : adviceFor(result, command)),
@@ -45,7 +47,10 @@ function countLines(record: RunRecord): string[] {
 
   const count = (name: string) => record.counters[`incremental/${name}`] ?? 0;
   const changes = ['new', 'changed', 'unchanged', 'removed'].map((change) => `${count(change)} ${change}`);
-  return [...lines, `since the last run: ${changes.join(', ')}; ${countOf(count('unchanged_pages'), 'page')} not parsed again`];
+  return [
+    ...lines,
+    `since the last run: ${changes.join(', ')}; ${countOf(count('unchanged_pages'), 'page')} not parsed again`,
+  ];
 }
 
 function reasonsOf({ counters }: RunRecord, title: string, prefix: string): string {
@@ -58,7 +63,8 @@ function sinkLines(name: string, state: SinkState, { deliveryErrors }: RunResult
   const error = deliveryErrors.get(name);
   const { label, stored, delivered, refused } = state;
   if (name === REJECTED_SINK && error === undefined) return stored === 0 ? [] : [`rejected items are kept in ${label}`];
-  if (isHeldBack(state) && error === undefined) return [`${label}: left as it was; ${countOf(stored, 'row')} held back`];
+  if (isHeldBack(state) && error === undefined)
+    return [`${label}: left as it was; ${countOf(stored, 'row')} held back`];
 
   const parts = [`${countOf(delivered, 'row')} delivered`];
   if (refused > 0) parts.push(`${formatCount(refused)} refused`);
@@ -93,6 +99,7 @@ function adviceFor({ ending, record }: RunResult, command: string): string[] {
     advice.push(`The network seems unreachable. \`crawl ${command} --offline\` uses the spider's recorded responses.`);
   }
   if (failed > 0) advice.push(`\`crawl retry ${command}\` fetches only the failed requests.`);
-  if (ending === 'failed' && record.coverage.items > 0) advice.push(`\`crawl publish ${command}\` accepts the run as it is.`);
+  if (ending === 'failed' && record.coverage.items > 0)
+    advice.push(`\`crawl publish ${command}\` accepts the run as it is.`);
   return advice;
 }

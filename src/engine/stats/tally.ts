@@ -64,6 +64,7 @@ export class Tally {
       return;
     }
     const { status, latencyMs, bytes } = receipt;
+    if (receipt.stored) this.counters.inc('httpcache/hit');
     this.counters.inc('downloader/response_count');
     this.counters.inc('downloader/response_bytes', bytes);
     this.counters.inc(`downloader/response_status_count/${status}`);
@@ -122,7 +123,9 @@ export class Tally {
   sample(rows: readonly Row[]): void {
     for (const row of rows.slice(0, MAX_SAMPLES - this.record.samples.length)) {
       const fields = Object.entries(maskData(row, this.#mask)).slice(0, MAX_SAMPLE_FIELDS);
-      this.record.samples.push(Object.fromEntries(fields.map(([name, value]) => [name, toText(value).slice(0, MAX_TEXT)])));
+      this.record.samples.push(
+        Object.fromEntries(fields.map(([name, value]) => [name, toText(value).slice(0, MAX_TEXT)])),
+      );
     }
   }
 

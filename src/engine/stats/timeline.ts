@@ -7,7 +7,9 @@ const MAX_INTERVALS = 120;
 export function intervalAt(record: RunRecord, elapsedSecs: number): Interval {
   while (elapsedSecs / record.intervalSecs >= MAX_INTERVALS) {
     const { timeline } = record;
-    record.timeline = timeline.flatMap((interval, index) => (index % 2 === 0 ? [joined(interval, timeline[index + 1])] : []));
+    record.timeline = timeline.flatMap((interval, index) =>
+      index % 2 === 0 ? [joined(interval, timeline[index + 1])] : [],
+    );
     record.intervalSecs *= 2;
   }
   const index = Math.floor(elapsedSecs / record.intervalSecs);

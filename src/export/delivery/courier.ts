@@ -76,7 +76,9 @@ export class Courier {
     const routes = state.routes.map((route) => JSON.parse(route));
     journal.commit({ durable: true });
     try {
-      await this.#withRetries(() => this.sink.destination.finish({ run, mode: state.mode, routes, memo: this.#memo(memoKey) }));
+      await this.#withRetries(() =>
+        this.sink.destination.finish({ run, mode: state.mode, routes, memo: this.#memo(memoKey) }),
+      );
     } catch (error) {
       return this.#fail(error);
     }

@@ -21,7 +21,13 @@ export async function validateStep(schema: ItemSchema | undefined): Promise<Step
 
 async function compile(schema: ItemSchema): Promise<ValidateFunction> {
   const Dialect = /20(19|20)-/.test(String(schema.$schema)) ? (await import('ajv/dist/2020.js')).Ajv2020 : Ajv;
-  const ajv = new Dialect({ allErrors: true, allowUnionTypes: true, strictTypes: false, strictTuples: false, logger: false });
+  const ajv = new Dialect({
+    allErrors: true,
+    allowUnionTypes: true,
+    strictTypes: false,
+    strictTuples: false,
+    logger: false,
+  });
   formats.default(ajv);
   try {
     const { $schema: _dialect, ...rules } = schema;

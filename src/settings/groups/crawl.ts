@@ -71,7 +71,12 @@ export const CRAWL_SETTINGS = {
     default: 5,
     description: 'Further tries of a batch after a passing failure of its destination.',
   },
-  LOG_FORMAT: { type: 'string', enum: ['text', 'json'], default: 'text', description: 'One JSON object a line, or text.' },
+  LOG_FORMAT: {
+    type: 'string',
+    enum: ['text', 'json'],
+    default: 'text',
+    description: 'One JSON object a line, or text.',
+  },
   LOGSTATS_INTERVAL: {
     type: 'number',
     minimum: 0,

@@ -83,6 +83,8 @@ function requestManagerOver(source: TaskSource, createToken: () => Request): Par
     isFinished: async () => source.isFinished(),
     fetchNextRequest: async () => createToken() as never,
     markRequestHandled: async () => null,
+    // Its validator knows a queue by this method.
+    addRequest: () => Promise.reject(new Error('Requests enter through the frontier.')),
     handledCount: async () => 0,
     getTotalCount: () => 0,
     getPendingCount: () => 0,

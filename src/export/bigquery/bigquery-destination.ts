@@ -1,4 +1,5 @@
 import type { Destination, DestinationContext } from '../destination.ts';
+import { rowsOf } from '../table/batch-rows.ts';
 import { createTableDestination } from '../table/table-destination.ts';
 import { BigQueryStore } from './bigquery-store.ts';
 import { faultOfRoute } from './names.ts';
@@ -11,7 +12,7 @@ export async function createBigQueryDestination(context: DestinationContext): Pr
     async write(batch) {
       const reason = faultOfRoute(batch.route);
       if (reason === undefined) return destination.write(batch);
-      return { refused: batch.chunks.flatMap(({ rows }) => rows.map((row) => ({ row, reason }))), changes: [] };
+      return { refused: rowsOf(batch).map((row) => ({ row, reason })), changes: [] };
     },
     async plan(batch) {
       const reason = faultOfRoute(batch.route);

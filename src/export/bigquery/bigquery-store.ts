@@ -8,7 +8,7 @@ import { Catalog } from './catalog.ts';
 import { CAPABILITIES } from './columns.ts';
 import { connect } from './connect.ts';
 import { hasStatus } from './failures.ts';
-import { checkPlace, defaultPlace, faultOfRoute, type Place, routeOf } from './names.ts';
+import { checkPlace, defaultPlace, faultOfRoute, legalColumnName, type Place, routeOf } from './names.ts';
 import { runQuery } from './query.ts';
 import { swapIn } from './replace.ts';
 import type { TableReference } from './resources.ts';
@@ -89,7 +89,11 @@ export class BigQueryStore implements TableStore {
   async query(sql: string): Promise<QueryResult> {
     const session = await this.#connect();
     const table = this.#tableOf(session, {});
-    const expanded = expandQuery(sql, { table: quoteTable(table), quote, limit: (count) => `LIMIT ${count}` });
+    const expanded = expandQuery(sql, {
+      table: quoteTable(table),
+      quote: (field) => quote(legalColumnName(field)),
+      limit: (count) => `LIMIT ${count}`,
+    });
     return runQuery(session.api, expanded, { projectId: table.projectId, datasetId: table.datasetId });
   }
 

@@ -21,13 +21,15 @@ export function newRun(startedAt = new Date()) {
   return { id: randomUUID(), startedAt };
 }
 
-/** Tries again, without a pause, as long as the error is transient. */
-export async function persistently(work, triesLeft = 20) {
-  try {
-    return await work();
-  } catch (error) {
-    if (!error.transient || triesLeft === 1) throw error;
-    return persistently(work, triesLeft - 1);
+/** Tries again as long as the error is transient, by default without a pause. */
+export async function persistently(work, { pause } = {}) {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!error.transient || tries === 20) throw error;
+      await pause?.(error.retryAfterMs);
+    }
   }
 }
 

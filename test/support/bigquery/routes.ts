@@ -1,6 +1,7 @@
 // The REST methods, under their names in Google's reference.
 import { insertAll } from './insert-all.ts';
 import { invalid, notFound } from './refusals.ts';
+import { completeRow, wireRow } from './values.ts';
 
 const PROJECT = '/bigquery/v2/projects/(?<projectId>[^/]+)';
 const DATASET = `${PROJECT}/datasets/(?<datasetId>[^/]+)`;
@@ -36,6 +37,7 @@ const ROUTES = [
     (store, call) => store.patchTable(call.ids, call.body, call.headers['if-match']),
   ],
   ['tables.delete', `DELETE ${TABLE}`, 'tables.delete', (store, { ids }) => store.deleteTable(ids)],
+  ['tabledata.list', `GET ${TABLE}/data`, 'tables.getData', (store, { ids }) => listRows(store.table(ids))],
   [
     'tabledata.insertAll',
     `POST ${TABLE}/insertAll`,
@@ -61,6 +63,10 @@ const ROUTES = [
     (_, { ids, query }, jobs) => jobs.results(ids.projectId, ids.jobId, query),
   ],
 ];
+
+function listRows({ resource: { schema }, rows }) {
+  return { rows: rows.map((row) => wireRow(schema.fields, completeRow(schema.fields, row), true)) };
+}
 
 function describe(table) {
   return { ...table.resource, numRows: String(table.rows.length) };

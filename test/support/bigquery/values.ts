@@ -30,7 +30,9 @@ const READERS = {
   TIMESTAMP(value) {
     if (typeof value === 'number') return new Date(value * 1000);
     if (!matches(value, `${DATE}([T ]${TIME}(Z|[-+]\\d\\d:\\d\\d)?)?`) || !isRealDay(value)) return;
-    return new Date(/[T ][\d:.]+$/.test(value) ? `${value}Z` : value);
+    const time = new Date(/[T ][\d:.]+$/.test(value) ? `${value}Z` : value);
+    const microseconds = Number(/\.\d{3}(\d+)/.exec(value)?.[1].padEnd(3, '0'));
+    return microseconds ? Object.assign(time, { microseconds }) : time;
   },
   DATE: (value) => (matches(value, DATE) && isRealDay(value) ? value : undefined),
   DATETIME: (value) => (matches(value, `${DATE}([T ]${TIME})?`) && isRealDay(value) ? value : undefined),
@@ -111,8 +113,8 @@ export function wireRow(fields, row, hasMicroseconds) {
     if (field.fields) return wireRow(field.fields, value, hasMicroseconds);
     if (field.type === 'JSON') return JSON.stringify(value);
     if (field.type === 'BYTES') return value.toString('base64');
-    if (field.type === 'TIMESTAMP') return String(hasMicroseconds ? BigInt(+value) * 1000n : value / 1000);
-    return String(value);
+    if (field.type !== 'TIMESTAMP') return String(value);
+    return String(hasMicroseconds ? BigInt(+value) * 1000n + BigInt(value.microseconds ?? 0) : value / 1000);
   };
   const cell = (field) => {
     const value = row[field.name];

@@ -47,6 +47,18 @@ test('a recording holds no secret, and replays with another value of one', async
   assert.equal(textOf(await replayer(t, dir).fetch(asked('hunter3'))), 'é /***?key=***');
 });
 
+test("hides the request's own credentials where a reply repeats them, and keeps a paging token", async (t) => {
+  const dir = scratchFolder(t);
+  const headers = { 'x-auth-token': 'fresh', 'x-next-page-token': 'page2' };
+  const site = await serve(t, (request) => ({ headers, body: `you are ${request.headers.authorization.slice(7)}` }));
+  await recorder(t, dir).fetch(order(site.url(), { headers: { authorization: 'Bearer long-private-token' } }));
+  const reply = await replayer(t, dir).fetch(order(site.url()));
+  assert.deepEqual(
+    [textOf(reply), reply.headers],
+    ['you are ***', { 'content-type': 'text/html', 'x-next-page-token': 'page2' }],
+  );
+});
+
 test('reads a recording that was written by hand, however it was saved', async (t) => {
   const json = JSON.stringify({ url: 'https://SHOP.test/é', headers: { 'X-A': 1 }, bodyFile: 'page.html' }, null, 1);
   for (const saved of [json, `\uFEFF${json.replaceAll('\n', '\r\n')}`, Buffer.from(`\uFEFF${json}`, 'utf16le')]) {

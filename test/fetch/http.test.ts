@@ -11,7 +11,7 @@ import { DEFAULT_SETTINGS } from '../../src/settings/schema.ts';
 import { order, resolverOf, textOf, transportFor } from '../support/fetching.ts';
 import { needsProgram, needsShared, shared } from '../support/needs.ts';
 import { redirect, serve } from '../support/site.ts';
-import { closedOrigin, serveProxy, serveTls } from '../support/sockets.ts';
+import { closedOrigin, serveProxy, serveSocks, serveTls } from '../support/sockets.ts';
 
 const encoded = (encoding, body) => ({ headers: { 'content-encoding': encoding }, body });
 
@@ -123,6 +123,13 @@ for (const IMPERSONATE of [undefined, 'chrome']) {
           message: /^(?!.*wrong)/,
         });
       }
+    });
+
+    test('goes through a SOCKS proxy', async (t) => {
+      const site = await serve(t, () => 'behind');
+      const proxy = await serveSocks(t);
+      assert.equal(textOf(await open(t).fetch(order(site.url(), { proxy: proxy.origin }))), 'behind');
+      assert.deepEqual(proxy.ports, [Number(site.origin.split(':')[2])]);
     });
 
     test('closing abandons what is under way', async (t) => {

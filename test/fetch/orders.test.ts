@@ -221,6 +221,13 @@ describe('proxies', () => {
     assert.deepEqual(used, ['http://c:1/', undefined]);
   });
 
+  test('Proxy-Authorization goes to the proxy, and never to the site', (t) => {
+    const headers = { 'proxy-authorization': `Basic ${btoa('me:p@ss')}` };
+    const orders = ['http://c:1', null].map((proxy) => orderOf(gateFor(t), { url: SHOP, headers, meta: { proxy } }));
+    assert.equal(orders[0].proxy, 'http://me:p%40ss@c:1/');
+    assert.doesNotMatch(JSON.stringify(orders), /Basic/);
+  });
+
   test('a wrong one is refused without its password', (t) => {
     assert.throws(() => gateFor(t, { PROXY_URLS: ['ftp://me:hunter2@a'] }), { message: /^Entry 1 (?!.*hunter2)/ });
   });

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
-import { connect } from 'node:net';
+import { connect, createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import { scratchFolder } from './project.ts';
 
@@ -54,4 +54,22 @@ export async function serveProxy(t, credentials = undefined) {
     t.after(() => target.destroy());
   });
   return { origin: `http://127.0.0.1:${await listen(t, server)}`, requests };
+}
+
+/** A SOCKS5 proxy without a password, which leads to loopback ports. */
+export async function serveSocks(t) {
+  const ports = [];
+  const server = createTcpServer(async (socket) => {
+    socket.on('error', () => {});
+    await once(socket, 'data');
+    socket.write(Buffer.from([5, 0]));
+    const [request] = await once(socket, 'data');
+    ports.push(request.readUInt16BE(request.length - 2));
+    const target = connect(ports.at(-1), '127.0.0.1').on('error', () => socket.destroy());
+    socket.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
+    socket.pipe(target).pipe(socket);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => server.close());
+  return { origin: `socks5://127.0.0.1:${server.address().port}`, ports };
 }

@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { createHash, randomUUID } from 'node:crypto';
 import { copyFile, mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -7,10 +6,8 @@ import { first } from '../receipt.ts';
 import { FetchError, type Order, type Reply } from '../transport.ts';
 import { originOf, pathOf } from '../url-parts.ts';
 import { type Entry, parseEntry } from './entry.ts';
+import { maskBytes, Redaction } from './redaction.ts';
 
-/** Headers that hold credentials, that describe the transfer rather than the body, or that only make diffs noisy. */
-const UNKEPT_HEADER =
-  /cookie|authorization|token|secret|session|api-?key|^(content-(length|encoding)|transfer-encoding|connection|keep-alive|date)$/;
 const EXTENSIONS = ['html', 'json', 'xml', 'csv', 'pdf'];
 
 /** A folder of responses. Each is a small `*.response.json` file, with its body in a file beside it. */
@@ -48,27 +45,19 @@ export class ResponseStore {
   }
 
   async put(order: Order, reply: Reply): Promise<void> {
-    let isMasked = false;
-    const mask = (text: string) => {
-      const masked = this.#mask(text);
-      isMasked ||= masked !== text;
-      return masked;
-    };
-    const maskAll = <Data>(data: Data): Data =>
-      data && JSON.parse(JSON.stringify(data), (_key, value) => (typeof value === 'string' ? mask(value) : value));
-
+    const redaction = new Redaction(order, this.#mask);
     const name = this.#nameOf(order);
     const { path, body = '' } = reply;
-    const bytes = maskBytes(Buffer.from(body), mask);
+    const bytes = redaction.body(body);
     const bodyFile = path || bytes.length > 0 ? `${name}.${extensionOf(reply)}` : undefined;
     const entry: Entry = {
       ...this.#describe(order),
-      finalUrl: reply.url === order.url ? undefined : mask(reply.url),
+      finalUrl: reply.url === order.url ? undefined : redaction.text(reply.url),
       status: reply.status,
-      headers: maskAll(Object.fromEntries(Object.entries(reply.headers).filter(([key]) => !UNKEPT_HEADER.test(key)))),
+      headers: redaction.headers(reply.headers),
       bodyFile,
-      jsonReplies: maskAll(reply.rendered?.jsonReplies),
-      masked: isMasked || undefined,
+      jsonReplies: reply.rendered && redaction.data(reply.rendered.jsonReplies),
+      masked: redaction.hasHidden || undefined,
       savedAt: new Date().toISOString(),
     };
 
@@ -82,7 +71,7 @@ export class ResponseStore {
     return {
       url: this.#mask(bareUrl(url)),
       method,
-      requestBodyHash: body?.length ? hashOf(maskBytes(Buffer.from(body), this.#mask)) : undefined,
+      requestBodyHash: body?.length ? hashOf(maskBytes(body, this.#mask)) : undefined,
       browser: browser ? true : undefined,
     };
   }
@@ -134,12 +123,6 @@ function bareUrl(url: string): string {
 
 function hashOf(bytes: Uint8Array): string {
   return createHash('sha256').update(bytes).digest('hex').slice(0, 16);
-}
-
-/** Latin-1 gives any other bytes back unchanged. */
-function maskBytes(bytes: Buffer, mask: (text: string) => string): Buffer {
-  const encoding = isUtf8(bytes) ? 'utf8' : 'latin1';
-  return Buffer.from(mask(bytes.toString(encoding)), encoding);
 }
 
 function extensionOf({ headers }: Reply): string {

@@ -37,6 +37,7 @@ export function recording(store: ResponseStore, network: Transport): Transport {
     async fetch(order) {
       const reply = await network.fetch(order);
       try {
+        // A replay does not ask for robots.txt, so the lack of one would only be clutter.
         if (!order.url.endsWith('/robots.txt') || reply.status < 400) await store.put(order, reply);
       } catch (cause) {
         await reply.close?.({ failed: false });

@@ -63,6 +63,8 @@ export class BufferedExchange extends Exchange {
   }
 
   #expire(): void {
-    this.fail(this.controller ? timedOut(this.#limits.timeoutMs / 1000) : this.silence('DOWNLOAD_TIMEOUT'));
+    this.fail(
+      this.controller ? timedOut(this.#limits.timeoutMs / 1000) : this.silence('no answer within DOWNLOAD_TIMEOUT'),
+    );
   }
 }

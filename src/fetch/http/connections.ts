@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
+import QuickLRU from 'quick-lru';
 import type * as Undici from 'undici';
 import { isPrivateLiteral, lookupFor, privateAddressError, type Resolver } from '../addresses.ts';
 import { hostOf } from '../gate.ts';
@@ -14,6 +15,8 @@ const buildConnector: typeof Undici.buildConnector = require('undici/lib/core/co
 
 // Idle sockets go soon, so that a crawl of many hosts does not run out of them.
 const POOL_OPTIONS = { keepAliveMaxTimeout: 10_000, maxHeaderSize: 256 * 1024 };
+// Node gives up on an address after 250 ms, which is too soon for a host on another continent.
+const ADDRESS_CHOICE = { autoSelectFamily: true, autoSelectFamilyAttemptTimeout: 1000 };
 
 /** The sockets of one transport: direct or through proxies, and guarded against private addresses or not. */
 export class Connections {
@@ -22,7 +25,10 @@ export class Connections {
   readonly #timeoutMs: number;
   readonly #open: Undici.Dispatcher;
   readonly #guarded: Undici.Dispatcher;
-  readonly #tunnels = new Map<string, Undici.Dispatcher>();
+  readonly #tunnels = new QuickLRU<string, Undici.Dispatcher>({
+    maxSize: 500,
+    onEviction: (_proxy, tunnel) => tunnel.close(() => {}),
+  });
   readonly #sockets = new Set<Socket>();
   readonly #errorsAfterUse = new WeakSet<Error>();
 
@@ -67,7 +73,7 @@ export class Connections {
 
   #connector(resolve: Resolver, allowPrivate: boolean): Undici.buildConnector.connector {
     const lookup = lookupFor(resolve, allowPrivate);
-    const connect = buildConnector({ timeout: this.#timeoutMs, lookup, autoSelectFamily: true });
+    const connect = buildConnector({ timeout: this.#timeoutMs, lookup, ...ADDRESS_CHOICE });
     return (target, callback) => {
       if (!allowPrivate && isPrivateLiteral(target.hostname)) throw privateAddressError(target.hostname);
       this.#watch(connect(target, callback) as unknown as Socket);

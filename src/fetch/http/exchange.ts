@@ -4,6 +4,8 @@ import type { FetchError, Order } from '../transport.ts';
 import type { Connections } from './connections.ts';
 import { fetchErrorOf, proxyRefusal, unreachable } from './errors.ts';
 
+const QUICK_REFUSAL_MS = 2000;
+
 export type Controller = Dispatcher.DispatchController;
 
 /** One request and its response, as an undici handler. A subclass says what becomes of the response. */
@@ -12,6 +14,7 @@ export abstract class Exchange implements Dispatcher.DispatchHandler {
   protected controller: Controller | undefined;
   readonly #connections: Connections;
   readonly #idleMs: number;
+  readonly #startedAt = performance.now();
   #hasAnswered = false;
   #hasResent = false;
   #failure: FetchError | undefined;
@@ -53,11 +56,13 @@ export abstract class Exchange implements Dispatcher.DispatchHandler {
       this.#hasResent = true;
       this.controller = undefined;
       queueMicrotask(() => this.send());
-    } else if (error.code === 'UND_ERR_CONNECT_TIMEOUT') {
-      this.fail(this.silence('DOWNLOAD_CONNECT_TIMEOUT'));
-    } else {
-      this.fail(fetchErrorOf(error, this.order, this.#hasAnswered));
+      return;
     }
+    const isSilence = error.code === 'UND_ERR_CONNECT_TIMEOUT';
+    const failure = fetchErrorOf(error, this.order, this.#hasAnswered);
+    const wasSlow = failure.reason === 'unreachable' && performance.now() - this.#startedAt > QUICK_REFUSAL_MS;
+    if (isSilence) this.fail(this.silence('no answer within DOWNLOAD_CONNECT_TIMEOUT'));
+    else this.fail(wasSlow ? this.silence(error.message) : failure);
   }
 
   protected fail(error: FetchError): void {
@@ -68,8 +73,9 @@ export abstract class Exchange implements Dispatcher.DispatchHandler {
   }
 
   /** While nothing at all has answered, silence means no network, and more tries would only put off the news. */
-  protected silence(setting: string): FetchError {
-    return unreachable(this.order, `no answer within ${setting}`, this.#connections.hasConnected);
+  protected silence(detail: string): FetchError {
+    const mayTakeAnotherProxy = this.order.proxy !== undefined;
+    return unreachable(this.order, detail, this.#connections.hasConnected || mayTakeAnotherProxy);
   }
 
   /** A server may close an idle socket just as it is used again. That is no failure of the page (RFC 9112, 9.3.1). */

@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import type { HttpMethod, Impit, ImpitResponse } from 'impit';
+import QuickLRU from 'quick-lru';
 import { messageOf } from '../../errors.ts';
 import { loadOptionalPeer } from '../../optional-peer.ts';
 import type { Settings } from '../../settings/schema.ts';
@@ -24,7 +25,7 @@ class ImpitClient implements HttpClient {
   readonly #settings: Settings;
   readonly #guard: RemoteGuard;
   readonly #create: (proxy: string | undefined) => Impit;
-  readonly #clients = new Map<string | undefined, Impit>();
+  readonly #clients = new QuickLRU<string | undefined, Impit>({ maxSize: 100 });
   readonly #underWay = new Set<AbortController>();
 
   constructor(settings: Settings, guard: RemoteGuard, create: (proxy: string | undefined) => Impit) {

@@ -14,14 +14,15 @@ const BUILT_IN = {
   'accept-language': 'en',
   'accept-encoding': 'gzip, deflate, br',
 };
-const HARMLESS = /^(accept(-language|-encoding|-charset)?|user-agent|cache-control|pragma|range|content-type)$/;
-const CREDENTIAL = /auth|cookie|key|token|secret|pass|session|signature|credential/;
+const HARMLESS =
+  /^(accept(-language|-encoding|-charset)?|user-agent|cache-control|pragma|range|content-type|proxy-authorization)$/;
+export const CREDENTIAL = /(?<!proxy-)auth|cookie|key|token|secret|pass|session|signature|credential/;
 /** The client works these out. Headers copied from a browser often hold them, with values that no longer fit. */
 const COMPUTED = /^(content-length|transfer-encoding|keep-alive|expect|upgrade|:.*)$/;
 /** The Referrer Policy standard's limit. */
 const MAX_REFERER_LENGTH = 4096;
 
-/** The headers that say nothing of who is asking, and so may follow a redirect to another origin. */
+/** The headers that tell a site nothing of who is asking, and so may follow a redirect to another origin. */
 export function harmlessOf(headers: Readonly<Headers>): Headers {
   return only(headers, (name) => HARMLESS.test(name));
 }

@@ -5,7 +5,7 @@ import { FetchError, type Order } from '../transport.ts';
 import { Cookies, type NewCookies, withOwnCookies } from './cookies.ts';
 import { HeaderPolicy } from './headers.ts';
 import { metaOf } from './meta.ts';
-import { Proxies } from './proxies.ts';
+import { Proxies, takeCredentials } from './proxies.ts';
 
 /** Turns a request into an order, with its headers, cookies, proxy and limits. */
 export class OrderMaker {
@@ -35,7 +35,7 @@ export class OrderMaker {
       method,
       headers,
       body,
-      proxy: this.#proxies.proxyFor(request),
+      proxy: takeCredentials(this.#proxies.proxyFor(request), headers),
       allowPrivate,
       browser,
       cookies: isRendered ? browserCookiesFor(request, jar, headers.cookie) : undefined,

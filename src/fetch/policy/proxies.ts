@@ -49,6 +49,18 @@ export class Proxies {
   }
 }
 
+/** Moves a `Proxy-Authorization` header into the proxy's URL, as the site itself must never get it. */
+export function takeCredentials(proxy: string | undefined, headers: Record<string, string>): string | undefined {
+  const header = headers['proxy-authorization'];
+  if (header === undefined) return proxy;
+  delete headers['proxy-authorization'];
+  if (proxy === undefined) return undefined;
+  const [, encoded] = /^basic +(\S+)/i.exec(header) ?? [];
+  if (!encoded) throw new FetchError('invalid-request', 'Proxy-Authorization must hold Basic credentials.');
+  const [username, ...password] = Buffer.from(encoded, 'base64').toString().split(':').map(encodeURIComponent);
+  return Object.assign(new URL(proxy), { username, password: password.join(':') }).href;
+}
+
 function required(text: string, source: string): string {
   const proxy = normalised(text);
   if (!proxy) throw new FetchError('invalid-request', `${source} must be ${EXPECTED}.`);

@@ -110,9 +110,11 @@ export class Robots {
 
 /** It may reach what the request that needs it may reach, and by the same proxy. */
 function requestFor(origin: string, request: RequestData): RequestData {
+  const proxyAuthorization = request.headers?.['proxy-authorization'];
   return {
     url: `${origin}/robots.txt`,
     depth: isStart(request) ? 0 : 1,
+    headers: proxyAuthorization ? { 'proxy-authorization': proxyAuthorization } : undefined,
     referer: sourceOf(request),
     meta: {
       proxy: request.meta?.proxy,

@@ -12,6 +12,7 @@ export class Slot {
   #delayFactor = 1;
   #lastRequestAt = -Infinity;
   #pausedUntil = 0;
+  #isFirst = true;
   #active = 0;
   #holds = 0;
   /** Fetches outside the frontier. They go first, or a long crawl would starve them. */
@@ -52,6 +53,9 @@ export class Slot {
   }
 
   release(): void {
+    // The first request also waits for modules and a connection, so it reached the host later than it was let go.
+    if (this.#isFirst && this.#lastRequestAt > -Infinity) this.#lastRequestAt = performance.now();
+    this.#isFirst = false;
     const wasFull = this.#active-- >= this.#concurrency;
     if (wasFull || this.#timer || this.#delayMs > 0 || this.#crawlDelayMs > 0) this.#advance();
   }

@@ -1,5 +1,6 @@
 import { messageOf } from '../errors.ts';
 import { columnNames, toRecord } from './column-names.ts';
+import { refuseUnknownOptions } from './known-options.ts';
 import { lazyLibrary } from './lazy-library.ts';
 
 const csvParse = lazyLibrary<typeof import('csv-parse/sync')>('csv-parse/sync');
@@ -18,6 +19,7 @@ export interface CsvOptions {
 const DELIMITERS = [',', ';', '\t', '|'];
 
 export function readCsv(text: string, options: CsvOptions): Record<string, string>[] {
+  refuseUnknownOptions('csv()', options, ['delimiter', 'quotechar', 'headers', 'encoding']);
   // Excel reads a first line such as "sep=;" as the delimiter.
   const stated = /^\ufeff?sep=(.)\r?\n/.exec(text);
   const content = text.slice(stated?.[0].length);

@@ -1,4 +1,10 @@
+export { CrawlSpider } from '../spider/crawl-spider.ts';
+export { FormRequest, type FromResponseOptions } from '../spider/form-request.ts';
+export { IGNORED_EXTENSIONS, type Link, LinkExtractor, type LinkExtractorOptions } from '../spider/link-extractor.ts';
 export type { FollowAllOptions } from '../spider/response.ts';
+export { Rule, type RuleOptions } from '../spider/rule.ts';
+export type { SitemapEntry } from '../spider/sitemap.ts';
+export { type SitemapRule, SitemapSpider } from '../spider/sitemap-spider.ts';
 export type { CsvOptions } from './csv.ts';
 export { type NumberOptions, parseNumber } from './parse-number.ts';
 export { Selection } from './selection.ts';

@@ -1,7 +1,7 @@
 import type { Options } from 'css-select';
 import { lazyLibrary } from '../lazy-library.ts';
 import { memoize } from '../memoize.ts';
-import { type Child, Element } from '../tree/nodes.ts';
+import { type Child, COMMENT_NODE, Element } from '../tree/nodes.ts';
 import { textContent } from '../tree/walk.ts';
 
 const nthCheck = lazyLibrary<typeof import('nth-check')>('nth-check');
@@ -59,6 +59,8 @@ export const CSS_SELECT_OPTIONS: Options<Child, Element> = {
     removeSubsets: (nodes) => nodes,
   },
   pseudos: {
+    // The library lets white space pass for empty, which browsers do not.
+    empty: (element) => element.childNodes.every((child) => child.nodeType === COMMENT_NODE),
     'nth-child': nth('child'),
     'nth-last-child': nth('last-child'),
     'nth-of-type': nth('of-type'),

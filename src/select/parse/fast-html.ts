@@ -49,7 +49,8 @@ class HtmlBuilder implements TokenSink {
     return name === 'noscript' && !this.isForeign;
   }
 
-  endTag(tag: Tag): void {
+  endTag(tag: Tag, hasValues: boolean): void {
+    if (hasValues) throw NEEDS_FULL_PARSER;
     const { name } = tag;
     this.#dropsNewline = false;
     this.#mayHaveDoctype = false;

@@ -14,7 +14,8 @@ export interface TokenSink {
   readonly isForeign: boolean;
   /** Returns true to get all up to the matching end tag as one text. */
   startTag(tag: Tag, pairs: Pairs, isSelfClosing: boolean): boolean;
-  endTag(tag: Tag): void;
+  /** The tokenizer ends an end tag at the first `>`, even one that is in a quoted value. */
+  endTag(tag: Tag, hasValues: boolean): void;
   /** `decode` is given if the text may hold entities. */
   text(raw: string, decode: Decode | undefined): void;
   cdata(text: string): void;
@@ -101,7 +102,9 @@ export class TokenReader implements TokenizerCallbacks {
   }
 
   onclosetag(start: number, end: number): void {
-    this.#sink.endTag(tagAt(this.#source, start, end));
+    const source = this.#source;
+    const hasValues = source[end] !== '>' && source.slice(end, source.indexOf('>', end)).includes('=');
+    this.#sink.endTag(tagAt(source, start, end), hasValues);
   }
 
   ontext(start: number, end: number): void {

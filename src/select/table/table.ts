@@ -1,5 +1,5 @@
-import { didYouMean } from '../../suggest.ts';
 import { columnNames, toRecord } from '../column-names.ts';
+import { refuseUnknownOptions } from '../known-options.ts';
 import type { Selection } from '../selection.ts';
 import { findTable, type TablePlace } from './find-table.ts';
 import { gridOf, type Row } from './grid.ts';
@@ -27,13 +27,8 @@ export function readTable(page: Selection, options: TableOptions): Record<string
     .map((row) => toRecord(names, textsOf(row)));
 }
 
-/** A misspelt option would otherwise give the page's first table. */
 function checkOptions(options: TableOptions): void {
-  if (typeof options !== 'object') throw new TypeError("table() takes options, as in table({ css: '#prices' }).");
-  const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name));
-  if (unknown !== undefined) {
-    throw new TypeError(`table() takes ${OPTIONS.join(', ')}, not ${unknown}.${didYouMean(unknown, OPTIONS)}`);
-  }
+  refuseUnknownOptions('table()', options, OPTIONS);
   const { headerRows = 0 } = options;
   if (!Number.isInteger(headerRows) || headerRows < 0) {
     throw new TypeError(`table() needs a count for headerRows, got ${headerRows}.`);

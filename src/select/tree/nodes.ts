@@ -186,7 +186,7 @@ export function byOrder(first: Node, second: Node): number {
 }
 
 /** Sorts in place, and gives the nodes without repeats. */
-export function inDocumentOrder(nodes: Node[]): Node[] {
+export function inDocumentOrder<Kind extends Node>(nodes: Kind[]): Kind[] {
   return nodes.sort(byOrder).filter((node, index) => node.order !== nodes[index - 1]?.order);
 }
 

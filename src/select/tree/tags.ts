@@ -29,7 +29,7 @@ export const BREAKS_TEXT = 1 << 18;
 
 const HEADINGS = 'h1 h2 h3 h4 h5 h6';
 const BLOCKS = `address article aside blockquote center details dir div dl fieldset figcaption figure footer header
-  hgroup main menu nav ol p search section summary ul pre listing form li dd dt hr xmp ${HEADINGS}`;
+  hgroup main menu nav ol p section summary ul pre listing form li dd dt hr xmp ${HEADINGS}`;
 const VOIDS = 'area base basefont bgsound br col embed hr img input keygen link meta param source track wbr';
 const RAW_TEXTS = 'script style xmp iframe noembed noframes';
 const TABLE_PARTS = 'caption col colgroup tbody td tfoot th thead tr';
@@ -42,7 +42,7 @@ const GROUPS: readonly (readonly [number, string])[] = [
     textarea title`,
   ],
   [FORMATTING, 'a b big code em font i nobr s small strike strong tt u'],
-  [CLOSES_PARAGRAPH, `${BLOCKS} dialog`],
+  [CLOSES_PARAGRAPH, `${BLOCKS} dialog search`],
   [HEADING, HEADINGS],
   [SCOPE, 'applet caption html table td th marquee object'],
   [BUTTON, 'button'],
@@ -65,7 +65,7 @@ const GROUPS: readonly (readonly [number, string])[] = [
     `b big blockquote body br center code dd div dl dt em embed font head hr i img li listing menu meta nobr ol p pre
     ruby s small span strong strike sub sup table tt u ul var ${HEADINGS}`,
   ],
-  [BREAKS_TEXT, `${BLOCKS} ${TABLE_PARTS} table br dialog legend option title`],
+  [BREAKS_TEXT, `${BLOCKS} ${TABLE_PARTS} table br dialog search legend option title`],
 ];
 
 const FLAGS = new Map<string, number>();

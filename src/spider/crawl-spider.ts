@@ -1,0 +1,91 @@
+import type { Failure } from './failure.ts';
+import { methodOf } from './method-of.ts';
+import { type Kwargs, Request } from './request.ts';
+import type { Response } from './response.ts';
+import type { Rule } from './rule.ts';
+import { type Output, Spider } from './spider.ts';
+
+/**
+ * Follows links by rules. Of the rules that match a link, the first takes it.
+ *
+ * @example
+ * rules = [
+ *   new Rule(new LinkExtractor({ allow: '/product/' }), { callback: this.product }),
+ *   new Rule(new LinkExtractor({ restrictCss: '.pages' })),
+ * ];
+ */
+export class CrawlSpider extends Spider {
+  rules: readonly Rule[] = [];
+
+  override start(): Iterable<Request | string> | AsyncIterable<Request | string> {
+    for (const { options } of this.rules) {
+      const { callback, errback, processLinks, processRequest } = options;
+      for (const name of [callback, errback, processLinks, processRequest]) {
+        if (typeof name === 'string') methodOf(this, name);
+      }
+    }
+    // Not `parse`, which a spider may have replaced to use it as a rule's callback.
+    return this.startUrls.map((url) => new Request(url, { callback: 'parseStartPage' }));
+  }
+
+  /** Gets the start pages, to which the rules are applied as well. */
+  parseStartUrl(_response: Response, _cbKwargs?: object): Output | Promise<Output> {}
+
+  override parse(response: Response, cbKwargs?: object): Output | Promise<Output> {
+    return this.parseStartPage(response, cbKwargs);
+  }
+
+  protected async *parseStartPage(response: Response, cbKwargs?: object): AsyncGenerator<object | null | undefined> {
+    yield* eachOf(await this.parseStartUrl(response, cbKwargs));
+    yield* this.#followRules(response);
+  }
+
+  /** The callback of every request that a rule makes. `meta.rule` says which. */
+  protected async *parseRulePage(response: Response, cbKwargs: Kwargs): AsyncGenerator<object | null | undefined> {
+    const { options, follow } = this.#ruleOf(response.request);
+    if (options.callback !== undefined) yield* eachOf(await methodOf(this, options.callback)(response, cbKwargs));
+    if (follow) yield* this.#followRules(response);
+  }
+
+  protected handleRuleFailure(failure: Failure, cbKwargs: Kwargs): unknown {
+    const { errback } = this.#ruleOf(failure.request).options;
+    return errback && methodOf(this, errback)(failure, cbKwargs);
+  }
+
+  #ruleOf(request: Request): Rule {
+    const rule = this.rules[request.meta.rule as number];
+    if (rule === undefined) {
+      throw new Error(`No rule made the request for ${request.url}. Keep its meta.rule when you replace its meta.`);
+    }
+    return rule;
+  }
+
+  *#followRules(response: Response): Generator<Request | null | undefined> {
+    if (!/html|xml|^$/i.test(response.headers['content-type'] ?? '')) return;
+    const taken = new Set<string>();
+    for (const [index, { linkExtractor, options }] of this.rules.entries()) {
+      const { errback, cbKwargs, processLinks, processRequest } = options;
+      const found = linkExtractor.extractLinks(response).filter((link) => !taken.has(withoutFragment(link.url)));
+      for (const link of processLinks ? methodOf(this, processLinks)(found) : found) {
+        taken.add(withoutFragment(link.url));
+        const request = new Request(link.url, {
+          callback: 'parseRulePage',
+          errback: errback && 'handleRuleFailure',
+          cbKwargs,
+          meta: { rule: index, link_text: link.text },
+        });
+        yield processRequest ? methodOf(this, processRequest)(request, response) : request;
+      }
+    }
+  }
+}
+
+function withoutFragment(url: string): string {
+  return url.split('#', 1)[0] as string;
+}
+
+function eachOf(output: unknown): Iterable<object> | AsyncIterable<object> {
+  const isObject = typeof output === 'object' && output !== null && !(output instanceof Map);
+  const isMany = isObject && (Symbol.iterator in output || Symbol.asyncIterator in output);
+  return (isMany ? output : [output]) as Iterable<object>;
+}

@@ -1,0 +1,148 @@
+import { refuseUnknownOptions } from '../select/known-options.ts';
+import { elementsOf } from '../select/selection.ts';
+import type { Element } from '../select/tree/nodes.ts';
+import { encodeForm, urlEncode } from './form-encoding.ts';
+import { controlsOf, endOf, type Field, fieldsOf, isSubmitButton } from './form-fields.ts';
+import { encodings, fetchableUrl } from './links.ts';
+import { type Form, type Kwargs, Request, type RequestOptions } from './request.ts';
+import type { Response } from './response.ts';
+
+/** A null takes a field out. */
+type FormChanges = Form | Readonly<Record<string, Exclude<Form, readonly unknown[]>[string] | null>>;
+
+export interface FromResponseOptions<Arguments extends object = Kwargs>
+  extends Omit<RequestOptions<Arguments>, 'form' | 'json' | 'body'> {
+  /** Values to fill in. */
+  formdata?: FormChanges;
+  /** The same as `formdata`. */
+  form?: FormChanges;
+  /** Which form. Default: the first that has the most of the fields to fill in. */
+  formid?: string;
+  formname?: string;
+  formcss?: string;
+  formxpath?: string;
+  formnumber?: number;
+  /** Attributes of the button to press, or its place as `nr`. Default: the first button. */
+  clickdata?: Readonly<Record<string, string | number>>;
+  dontClick?: boolean;
+}
+
+type FormChoice = Pick<FromResponseOptions, 'formid' | 'formname' | 'formcss' | 'formxpath' | 'formnumber'>;
+
+const OPTIONS =
+  `formdata form formid formname formcss formxpath formnumber clickdata dontClick callback errback cbKwargs
+  meta method headers cookies priority dontFilter browser save`.split(/\s+/);
+
+/** A request that submits a form. */
+export class FormRequest<Arguments extends object = Kwargs> extends Request<Arguments> {
+  constructor(url: string | URL, options: RequestOptions<Arguments> & { formdata?: Form } = {}) {
+    super(url, { form: options.formdata, ...options });
+  }
+
+  /**
+   * Submits a form of the page as a browser would, hidden fields and all.
+   *
+   * @example FormRequest.fromResponse(response, { formdata: { user, password }, callback: this.account });
+   */
+  static fromResponse<Arguments extends object = Kwargs>(
+    response: Response,
+    options: FromResponseOptions<Arguments> = {},
+  ): FormRequest<Arguments> {
+    refuseUnknownOptions('FormRequest.fromResponse', options, OPTIONS);
+    const { form: given, formdata = given, ...rest } = options;
+    const changes = changesOf(formdata ?? []);
+    const form = findForm(response, options, [...changes.keys()]);
+    const controls = controlsOf(form);
+    const submitter = options.dontClick ? undefined : findButton(controls, options.clickdata, changes);
+    const setting = (name: string) => submitter?.attribute(`form${name}`) ?? form.attribute(name);
+
+    const action = setting('action')?.trim() || response.url;
+    const url = fetchableUrl(action, response);
+    if (url === undefined) throw new Error(`The form's action, ${action}, cannot be fetched. Use { browser: true }.`);
+
+    const encoding = encodingOf(form, response);
+    const fields = fillIn(fieldsOf(controls, submitter, encoding), changes);
+    const method = options.method?.toUpperCase() ?? (setting('method')?.toLowerCase() === 'post' ? 'POST' : 'GET');
+    if (method === 'GET') return new FormRequest(`${url.replace(/[?#].*/, '')}?${urlEncode(fields, encoding)}`, rest);
+
+    const { contentType, body } = encodeForm(fields, setting('enctype')?.toLowerCase(), encoding);
+    // Servers check Origin against forged submissions.
+    const headers = { 'content-type': contentType, origin: new URL(response.url).origin, ...options.headers };
+    return new FormRequest(url, { ...rest, method, body, headers });
+  }
+}
+
+function changesOf(formdata: FormChanges): Map<string, Field[]> {
+  const changes = new Map<string, Field[]>();
+  for (const [name, values] of Array.isArray(formdata) ? formdata : Object.entries(formdata)) {
+    if (values === undefined) throw new TypeError(`The form field ${name} is undefined. To leave it out, give null.`);
+    const fields = [values ?? []].flat().map((value) => ({ name, value: String(value) }));
+    changes.set(name, [...(changes.get(name) ?? []), ...fields]);
+  }
+  return changes;
+}
+
+/** A changed field keeps its place, and new ones come last. */
+function fillIn(fields: readonly Field[], changes: ReadonlyMap<string, Field[]>): Field[] {
+  const unplaced = new Map(changes);
+  const filled = fields.flatMap((field) => {
+    if (!changes.has(field.name)) return field;
+    const replacement = unplaced.get(field.name) ?? [];
+    unplaced.delete(field.name);
+    return replacement;
+  });
+  return [...filled, ...[...unplaced.values()].flat()];
+}
+
+function findForm(response: Response, choice: FormChoice, names: readonly string[]): Element {
+  const { formid, formname, formcss, formxpath, formnumber } = choice;
+  const all = elementsOf(response.css('form'));
+  let forms = all;
+  if (formcss !== undefined) forms = formsAround(elementsOf(response.css(formcss)));
+  if (formxpath !== undefined) forms = formsAround(elementsOf(response.xpath(formxpath)));
+  if (formid !== undefined) forms = forms.filter((form) => form.attribute('id') === formid);
+  if (formname !== undefined) forms = forms.filter((form) => form.attribute('name') === formname);
+
+  // Always taking the first form would send a password to the search box above the login.
+  const form = formnumber === undefined ? bestMatch(forms, names) : forms[formnumber];
+  if (form !== undefined) return form;
+  const wanted = JSON.stringify({ formid, formname, formcss, formxpath, formnumber });
+  throw new Error(`${response.url} has ${all.length === 0 ? 'no form' : `no form that matches ${wanted}`}.`);
+}
+
+function formsAround(elements: readonly Element[]): Element[] {
+  return elements.flatMap(
+    (element) => element.closest('form') ?? element.descendants.filter(({ nodeName }) => nodeName === 'form'),
+  );
+}
+
+function bestMatch(forms: readonly Element[], names: readonly string[]): Element | undefined {
+  const scores = forms.map((form) => {
+    const present = new Set(form.tree.elements.slice(form.index, endOf(form)).map((inner) => inner.attribute('name')));
+    return names.filter((name) => present.has(name)).length;
+  });
+  return forms[scores.indexOf(scores.reduce((best, score) => Math.max(best, score), 0))];
+}
+
+function findButton(
+  controls: readonly Element[],
+  clickdata: FromResponseOptions['clickdata'],
+  changes: ReadonlyMap<string, Field[]>,
+): Element | undefined {
+  const buttons = controls.filter(isSubmitButton);
+  if (clickdata === undefined)
+    return buttons.find((button) => changes.has(button.attribute('name') ?? '')) ?? buttons[0];
+
+  const { nr = 0, ...attributes } = clickdata;
+  const matching = buttons.filter((button) =>
+    Object.entries(attributes).every(([name, value]) => button.attribute(name) === String(value)),
+  );
+  const button = matching[Number(nr)];
+  if (button === undefined) throw new Error(`The form has no submit button that matches ${JSON.stringify(clickdata)}.`);
+  return button;
+}
+
+function encodingOf(form: Element, response: Response): string {
+  const labels = form.attribute('accept-charset')?.split(/[\s,]+/) ?? [];
+  return labels.map(encodings().labelToName).find(Boolean) ?? response.encoding;
+}

@@ -1,0 +1,80 @@
+// https://www.sitemaps.org/protocol.html
+import { gunzipSync } from 'node:zlib';
+import { elementsOf, Selection } from '../select/selection.ts';
+import { detach } from '../select/strings.ts';
+import type { Element } from '../select/tree/nodes.ts';
+import { textContent } from '../select/tree/walk.ts';
+import { localNameOf } from '../select/xpath/names.ts';
+import type { Response } from './response.ts';
+
+export interface SitemapEntry {
+  loc: string;
+  lastmod?: string;
+  changefreq?: string;
+  priority?: string;
+  /** The page in other languages. */
+  alternate?: string[];
+}
+
+export interface Sitemap {
+  /** Whether the entries are further sitemaps. */
+  readonly isIndex: boolean;
+  readonly entries: SitemapEntry[];
+}
+
+const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
+
+/** The sitemaps that a robots.txt names. */
+export function sitemapsInRobots(text: string): string[] {
+  return Array.from(text.matchAll(/^[ \t]*sitemap[ \t]*:[ \t]*([^\s#]+)/gim), (match) => match[1] as string);
+}
+
+/** Reads XML, or a list of URLs as text, gzipped or not. A `maxBytes` of 0 is no limit. */
+export function readSitemap(response: Response, maxBytes: number): Sitemap {
+  const { text } = unzipped(response, maxBytes);
+  if (/^\s*https?:\/\//.test(text)) {
+    return {
+      isIndex: false,
+      entries: text.split(/[\r\n]+/).flatMap((line) => (line.trim() ? { loc: line.trim() } : [])),
+    };
+  }
+
+  const [root] = elementsOf(Selection.from(text, 'xml').css(':root'));
+  const type = root && localNameOf(root);
+  if (root === undefined || (type !== 'urlset' && type !== 'sitemapindex')) {
+    throw new Error(`${response.url} is not a sitemap: it has ${root ? `<${type}>` : 'nothing'} in place of <urlset>.`);
+  }
+  const isClosed = root.firstChild === null || text.lastIndexOf(`</${root.nodeName}`) >= 0;
+  if (!isClosed) throw new Error(`The sitemap ${response.url} is cut short: it has no </${root.nodeName}>.`);
+  return { isIndex: type === 'sitemapindex', entries: root.children.flatMap(entryOf) };
+}
+
+/** A gzipped file, unlike a gzipped transfer, reaches the callback as it is. */
+function unzipped(response: Response, maxBytes: number): Response {
+  if (!response.body.subarray(0, GZIP_MAGIC.length).equals(GZIP_MAGIC)) return response;
+  try {
+    return response.replace({
+      headers: {},
+      body: gunzipSync(response.body, { maxOutputLength: maxBytes || undefined }),
+    });
+  } catch (error) {
+    if (!(error instanceof RangeError))
+      throw new Error(`The sitemap ${response.url} is not valid gzip.`, { cause: error });
+    throw new RangeError(`The sitemap ${response.url} unzips to more than DOWNLOAD_MAXSIZE (${maxBytes} bytes).`);
+  }
+}
+
+function entryOf(element: Element): SitemapEntry[] {
+  const entry: Partial<SitemapEntry> = {};
+  for (const child of element.children) {
+    const name = localNameOf(child);
+    const href = name === 'link' ? child.attribute('href') : undefined;
+    if (href !== undefined) {
+      entry.alternate ??= [];
+      entry.alternate.push(detach(href));
+    } else if (name === 'loc' || name === 'lastmod' || name === 'changefreq' || name === 'priority') {
+      entry[name] ??= detach(textContent(child).trim());
+    }
+  }
+  return entry.loc ? [entry as SitemapEntry] : [];
+}

@@ -1,0 +1,122 @@
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { test } from 'node:test';
+import { Selection } from '../../src/select/selection.ts';
+import { needs, needsShared, shared } from '../support/needs.ts';
+
+const page = Selection.from(`<div id=a class="box Big">one <b>two</b> three<div class=box><i>four</i>five</div>six</div>
+<ul><li><a href="/1?a=1&amp;b=2" title='"'>x &lt; y</a><li class=on>£12.50<li><a>z</a><!--note--></ul>`);
+
+const all = (selector) => page.css(selector).getall();
+
+test('text and attributes', () => {
+  assert.deepEqual(all('.box::text'), ['one ', ' three', 'five', 'six']);
+  assert.deepEqual(all('#a ::text'), ['one ', 'two', ' three', 'four', 'five', 'six']);
+  assert.deepEqual(all('a::attr(HREF), b::text'), ['two', '/1?a=1&b=2']);
+  assert.deepEqual(all('.big'), []);
+  assert.equal(page.css('a').get(), '<a href="/1?a=1&amp;b=2" title="&quot;">x &lt; y</a>');
+  assert.deepEqual(page.css('a').attrib, { href: '/1?a=1&b=2', title: '"' });
+  assert.deepEqual([page.css('q').get(), page.css('q').get('none'), page.css('q').attrib], [null, 'none', {}]);
+  assert.equal(Selection.from('<p><b></b>late<p>').css('p::text, b::text').get(), 'late');
+  assert.equal(Selection.from('<div><div>inner</div>outer</div>').css('div::text').get(), 'inner');
+});
+
+test('a chained selector stays within its scope, which it includes', () => {
+  const inner = page.css('.box .box');
+  assert.deepEqual(inner.css('::text').getall(), ['four', 'five']);
+  assert.equal(inner.css('div').length, 1);
+  assert.equal(inner.css('#a i').length, 0);
+  assert.deepEqual(page.css('#a').css('> b::text, :scope > i').getall(), ['two']);
+  assert.equal(page.css('.on').css('+ li').text(), 'z');
+});
+
+test('a selection is a list', () => {
+  const items = page.css('li');
+  assert.deepEqual(
+    [...items].map((item) => item.css('a::text').get()),
+    ['x < y', null, 'z'],
+  );
+  assert.deepEqual([items.length, items[1].text(), items.at(-1).text(), items[7].get()], [3, '£12.50', 'z', null]);
+  assert.equal(items.slice(1).filter((item) => item.css('a').length).length, 1);
+  assert.throws(() => JSON.stringify({ items }), /Call get\(\)/);
+});
+
+test('regular expressions', () => {
+  const price = page.css('.on::text');
+  assert.deepEqual(price.re(/\d+/), ['12', '50']);
+  assert.deepEqual(price.re('(\\d+)\\.(\\d+)'), ['12', '50']);
+  assert.deepEqual(price.re(/(£)(?<extract>\d+)/g), ['12']);
+  assert.deepEqual([price.reFirst(/\d+/), price.reFirst(/x/), price.reFirst(/x/, '')], ['12', null, '']);
+});
+
+test('visible text', () => {
+  const source =
+    '<div>a<b>b</b><p>c<br>d&nbsp;</p><script>x</script><i hidden>x</i><i style="display:none">x</i>e</div>';
+  assert.equal(Selection.from(source).text(), 'ab c d e');
+});
+
+test('a wrong selector is named', () => {
+  for (const selector of ['', 'a[', 'a >', 'a::txt', 'a::attr()', 'a::text b', 'a:nope']) {
+    assert.throws(() => page.css(selector), /The CSS selector ".*" is invalid/, selector);
+  }
+  assert.throws(() => page.css('//a'), /use xpath\(\)/);
+  for (const expression of ['//a[', 'nope()', '$missing', '']) {
+    assert.throws(() => page.xpath(expression), /The XPath ".*" is invalid/, expression);
+  }
+});
+
+test('XPath variables, functions and scopes', () => {
+  assert.equal(page.xpath('//li[@class=$name]/text()', { variables: { name: 'on' } }).get(), '£12.50');
+  assert.equal(page.xpath('count(//li)').get(), '3');
+  assert.equal(page.xpath('//comment()').get(), '<!--note-->');
+  assert.equal(page.css('ul').xpath('.//b').length, 0);
+  assert.equal(page.css('ul').xpath('//B').length, 1);
+  assert.equal(page.css('a::attr(href)').xpath('..').css('::text').get(), 'x < y');
+});
+
+test('long lists of siblings', () => {
+  const list = Selection.from(`<dl>${'<dt>k<dd>v'.repeat(30_000)}</dl>`);
+  assert.equal(list.css('dt:nth-child(odd) ~ dd:nth-last-of-type(2n)').length, 15_000);
+  assert.equal(list.xpath('//dt/following-sibling::dd[1] | //dd/preceding-sibling::dt').length, 60_000);
+});
+
+const CSS =
+  `a|h2 span|td:nth-child(2) > a|tr:last-child td|li:first-of-type|th ~ td|h2 + p|[href^="#"]|div:not(.quote) > span
+  |ul li ul a|a:contains("Bank")|.tags a:nth-last-of-type(2)|span:only-child|div:empty`.split('|');
+const TEXTS = ['td::text', 'table ::text', 'p *::text', 'li ::attr(class)', 'a::attr(title), b::text', 'div > ::text'];
+const XPATHS = `//a/@title; //td[2]//text(); (//td)[last()]/text(); //tr[position() < 3]/*[1]/text(); body/div/@class
+  ; //h2/following::a[1]/@title; //h2/preceding::*[1]/@class; //h2/preceding::span/@id; //h2/following::h2//text()
+  ; //td/ancestor::*[2]/@class; //a/ancestor-or-self::*/@id; //td[a]/preceding-sibling::*[1]/text(); //@id/../@class
+  ; //h2/following-sibling::*[self::p or self::table][1]//a/text(); //td[. > 200]/text(); //td[number(b) = 0]/text()
+  ; //a[contains(text(), "Bank") and not(starts-with(@title, "B"))]/text() | //h1//text(); normalize-space(//table)
+  ; substring(//title, 3, 5); substring(//title, 4, -2); name(//*[@id][3]); boolean(//q); translate(//h1, "abc", "X")
+  ; //*[has-class("tag")]/text(); //a[re:test(@href, "PAGE/\\d", "i")]/text(); //li[last() - 1]/a/text()
+  ; //div/descendant::a[2]/text(); //span/self::*[@class = //span[1]/@class][1]/@class; string(count(//td/..))`.split(
+  ';',
+);
+
+const PARSEL = `import json, sys, parsel
+source, css, xpaths = json.load(sys.stdin)
+page = parsel.Selector(source)
+json.dump([page.css(query).getall() for query in css] + [page.xpath(query).getall() for query in xpaths], sys.stdout)`;
+const hasParsel = spawnSync('/usr/bin/python3', ['-c', 'import parsel']).status === 0;
+
+test("real pages give what Scrapy's selectors give", {
+  ...needsShared(),
+  ...needs(hasParsel, 'python3-parsel'),
+}, () => {
+  const css = [...CSS.map((selector) => `${selector.trim()}::attr(class), ${selector.trim()}::text`), ...TEXTS];
+  for (const name of ['banks/page.html', 'quotes/quotes-2.html']) {
+    const source = readFileSync(shared('data', name), 'utf8');
+    // libxml2 does not keep the space between all blocks.
+    const words = (texts) => texts.map((text) => text.trim()).filter(Boolean);
+    const { stdout } = spawnSync('/usr/bin/python3', ['-c', PARSEL], { input: JSON.stringify([source, css, XPATHS]) });
+    const expected = JSON.parse(stdout.toString());
+    const real = Selection.from(source);
+    [...css, ...XPATHS].forEach((query, index) => {
+      const found = index < css.length ? real.css(query) : real.xpath(query);
+      assert.deepEqual(words(found.getall()), words(expected[index]), `${name}: ${query}`);
+    });
+  }
+});

@@ -29,7 +29,8 @@ export interface ResponseOptions {
   rendered?: Rendered;
 }
 
-type Link = string | URL | Selection;
+/** The last is what a `LinkExtractor` gives. */
+type Link = string | URL | Selection | { readonly url: string };
 
 /** The options of each request, and one of `css`, `xpath` and `urls`. */
 export interface FollowAllOptions<Arguments extends object = Kwargs> extends RequestOptions<Arguments> {
@@ -223,6 +224,6 @@ function matchesOf(link: Link | null | undefined): readonly Match[] {
   if (link instanceof Selection) return link[MATCHES];
   if (typeof link === 'string' || link instanceof URL) return [link.toString()];
   if (link === null || link === undefined) return [];
-  if (typeof (link as { url?: unknown }).url === 'string') return [(link as { url: string }).url];
+  if (typeof link.url === 'string') return [link.url];
   throw new TypeError(`A link must be text, a URL or a selection, got ${JSON.stringify(link)}.`);
 }

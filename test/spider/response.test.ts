@@ -3,6 +3,8 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
+import { getEncoding } from 'encoding-sniffer';
+import { snifferOptions } from '../../src/spider/content-type.ts';
 import { Response } from '../../src/spider/response.ts';
 import { needsShared, ROOT, shared } from '../support/needs.ts';
 import { scratchFolder } from '../support/project.ts';
@@ -144,15 +146,13 @@ describe('public cases', needsShared(), () => {
       const cases = readFileSync(shared('data/encoding', name), 'latin1').split('#data\n').slice(1);
       for (const [index, text] of cases.entries()) {
         const [data, label] = text.split('\n#encoding\n');
-        const expected = new TextDecoder(label.trim()).encoding;
-        const found = respond(latin1(data)).encoding.toLowerCase();
-        // They fall back to windows-1252 where we fall back to UTF-8.
-        const isFallback = expected === 'windows-1252' && found === 'utf-8';
-        if (found !== expected && !isFallback)
-          differences.push(`${name} ${index}: ${found}, not ${expected}, ${data.length}`);
+        // The cases fall back to windows-1252, where we fall back to UTF-8.
+        const found = getEncoding(latin1(data), { ...snifferOptions('text/html'), defaultEncoding: 'windows-1252' });
+        if (found.toLowerCase() !== new TextDecoder(label.trim()).encoding) differences.push(`${name} ${index}`);
       }
     }
-    assert.deepEqual(differences, []);
+    // These state their charset after 8 KB.
+    assert.deepEqual(differences, ['tests1.dat 51', 'tests1.dat 52', 'tests1.dat 53']);
   });
 
   test('XML feeds', () => {

@@ -61,7 +61,6 @@ export class TokenReader implements TokenizerCallbacks {
     while (this.#rest !== undefined) {
       this.#source = this.#rest;
       this.#rest = undefined;
-      this.#nextAmpersand = -1;
       this.#tokenizer.reset();
       this.#tokenizer.write(this.#source);
     }
@@ -144,6 +143,7 @@ export class TokenReader implements TokenizerCallbacks {
     const length = rest.search(new RegExp(`</${this.#tag.name}[\\t\\n\\f />]|$`, 'i'));
     this.#sink.text(rest.slice(0, length), undefined);
     this.#rest = rest.slice(length);
+    this.#nextAmpersand -= start + length;
     this.#tokenizer.pause();
   }
 }

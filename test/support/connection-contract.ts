@@ -65,7 +65,9 @@ export function connectionContract(createDialect, start) {
       described.columns.map(({ kind }) => kind),
       kinds,
     );
-    const [first, second, third] = await read();
+    const withTimes = (row) =>
+      row.map((cell, index) => (cell && /time|date/.test(kinds[index]) ? new Date(cell) : cell));
+    const [first, second, third] = (await read()).map(withTimes);
     const [time, lastTime] = [new Date('2013-07-18T10:07:29.876Z'), new Date('9999-12-31T23:59:59.999Z')];
     const day = new Date('2024-02-29');
     assert.deepEqual(first, [2n ** 63n - 1n, 0.1 + 0.2, "a'b ", Buffer.of(0, 255), time, day, '{"a":[1]}', null]);

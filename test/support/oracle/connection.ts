@@ -120,7 +120,7 @@ export class StandInConnection {
     const columns = (table && this.#database.find(statement.name(table))?.columns) ?? [];
     const clauses = /\b(?:WHERE|ON|ORDER BY|GROUP BY|DISTINCT)\b.*?(?= WHEN | FROM |$)/gi;
     for (const clause of statement.shape.match(clauses) ?? []) {
-      for (const [mark] of clause.matchAll(/(?<!(?:COMPARE|TO_CHAR)\((?:t\.)?)«\d+»(?! IS )/g)) {
+      for (const [mark] of clause.matchAll(/(?<!COMPARE\(t\.)«\d+»(?! IS )/g)) {
         refuseUnless(!this.#database.find(statement.name(mark), columns)?.type.isLob, 'typeClash', clause);
       }
     }

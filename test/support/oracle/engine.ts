@@ -64,7 +64,7 @@ function time(fetchedAs, scale) {
 }
 
 const TYPES = [
-  [/^NUMBER(?:\((\d+)(?:, ?(\d+))?\))?$/, number],
+  [/^(?:NUMBER|DECIMAL)(?:\((\d+)(?:, ?(\d+))?\))?$/, number],
   [/^BINARY_DOUBLE$/, () => ({ ...number(), fetchedAs: 'BINARY_DOUBLE', affinity: 'REAL', check() {} })],
   [/^VARCHAR2\((\d+)(?: BYTE)?\)$/, (length) => sized('VARCHAR', false, length)],
   [/^RAW\((\d+)\)$/, (length) => sized('RAW', true, length)],
@@ -80,7 +80,7 @@ function readType(text) {
   const [pattern, make] = TYPES.find(([candidate]) => candidate.test(declared)) ?? [];
   refuseUnless(pattern, 'noType', text);
   const sizes = pattern.exec(declared).slice(1);
-  const name = declared.startsWith('TIMESTAMP') ? declared : declared.split('(')[0];
+  const name = declared.startsWith('TIMESTAMP') ? declared : declared.split('(')[0].replace('DECIMAL', 'NUMBER');
   return { name, isLob: name.endsWith('LOB'), ...make(...sizes.map((size) => size && Number(size))) };
 }
 
@@ -135,7 +135,8 @@ export function createDatabase(characterSet) {
   database.sqlite.exec(`CREATE TABLE dual AS SELECT 'X' AS dummy;
     CREATE TABLE nls_database_parameters AS SELECT 'NLS_CHARACTERSET' AS parameter, '${characterSet}' AS value`);
   for (const name of ['to_timestamp', 'to_date']) database.define(name, toTime);
-  for (const name of ['to_number', 'to_clob', 'to_blob', 'to_char']) database.define(name, (value) => value);
+  for (const name of ['to_number', 'to_clob', 'to_blob']) database.define(name, (value) => value);
+  database.define('to_char', (time) => time?.replace('time ', '') ?? null);
   database.define('compare_lobs', (left, right) => Number(String(left) !== String(right)));
 
   const eachColumn = (test, describe) => (table) =>

@@ -59,7 +59,7 @@ const TYPES = {
   float: () => number('float', 8, (value) => Number.isFinite(Number(value))),
   decimal,
   numeric: decimal,
-  date: () => parsed('datetime2', DATE_TIME, 0),
+  date: () => parsed('date', DATE_TIME, 0),
   datetime: () => parsed('datetime2', DATE_TIME, 3),
   datetime2: (scale = 7) => parsed('datetime2', DATE_TIME, scale),
   uniqueidentifier: () => parsed('nvarchar', /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i),

@@ -1,7 +1,7 @@
 // Types and values on the wire ([MS-TDS] 2.2.5.4 and 2.2.5.5), for the types that the tests meet.
 import { join, sized, uint } from './bytes.ts';
 
-const WIRE = { int: 0x26, datetime2: 0x2a, bit: 0x68, float: 0x6d, varbinary: 0xa5, nvarchar: 0xe7 };
+const WIRE = { int: 0x26, date: 0x28, datetime2: 0x2a, bit: 0x68, float: 0x6d, varbinary: 0xa5, nvarchar: 0xe7 };
 const UNBOUNDED = 0xffff;
 const DAY_MS = 86_400_000;
 const DAYS_TO_1970 = 719_162;
@@ -71,10 +71,13 @@ function longWriter(info, encode) {
   };
 }
 
+function writeDay(text) {
+  return uint(3, Date.parse(text.slice(0, 10)) / DAY_MS + DAYS_TO_1970);
+}
+
 function writeTime(text) {
-  const date = new Date(text.length > 10 ? text.replace(/Z?$/, 'Z') : text);
-  const days = Math.floor(date.getTime() / DAY_MS);
-  return join(uint(4, date.getTime() - days * DAY_MS), uint(3, days + DAYS_TO_1970));
+  const [hours = 0, minutes = 0, seconds = 0] = text.slice(11).replace('Z', '').split(':').map(Number);
+  return join(uint(5, Math.round(((hours * 60 + minutes) * 60 + seconds) * 1e7)), writeDay(text));
 }
 
 /** How the values of a result go out, by the name of their type. */
@@ -83,7 +86,8 @@ export const WRITERS = {
   int: shortWriter(WIRE.int, 4, (value) => uint(4, value)),
   bigint: shortWriter(WIRE.int, 8, (value) => uint(8, value)),
   float: shortWriter(WIRE.float, 8, (value) => Buffer.from(Float64Array.of(Number(value)).buffer)),
-  datetime2: shortWriter(WIRE.datetime2, 3, writeTime),
+  date: shortWriter(WIRE.date, [], writeDay),
+  datetime2: shortWriter(WIRE.datetime2, 7, writeTime),
   varbinary: longWriter(join(WIRE.varbinary, uint(2, UNBOUNDED)), (value) => value),
   nvarchar: longWriter(join(WIRE.nvarchar, uint(2, UNBOUNDED), COLLATION), (value) => Buffer.from(value, 'utf16le')),
 };

@@ -4,11 +4,11 @@ import { DestinationError, type QueryResult } from '../../destination.ts';
 import { type Column, columnsOf } from '../../schema/column.ts';
 import type { SqlConnection, SqlRows, SqlTable } from '../dialect.ts';
 import { indexesIn, indexPrefix } from '../key-index.ts';
-import { exactNumber } from '../query-values.ts';
 import { hasIndexOn, nameList } from '../standard-sql.ts';
 import { columnDefinitions, describe, INDEXED } from './mssql-catalog.ts';
 import { classify } from './mssql-faults.ts';
 import { quote } from './mssql-names.ts';
+import { readerFor } from './mssql-results.ts';
 import { deleteByStage, deleteRepeated, insertFromStage, mergeFromStage, STAGE, stageOf } from './mssql-stage.ts';
 import { MAX_INDEX_BYTES } from './mssql-types.ts';
 
@@ -37,11 +37,10 @@ export class MssqlConnection implements SqlConnection {
     const { recordset } = await request.query<unknown[][]>(sql);
     if (!recordset) return { columns: [], rows: [] };
     const columns = Object.values(recordset.columns);
-    // The driver gives BIGINT as text.
-    const isBig = columns.map(({ type }) => type === this.#driver.BigInt);
+    const readers = columns.map(({ type }) => readerFor(this.#driver, type));
     return {
       columns: columns.map(({ name }) => name),
-      rows: recordset.map((row) => row.map((value, index) => (isBig[index] ? exactNumber(value) : value))),
+      rows: recordset.map((row) => readers.map((read, index) => (row[index] === null ? null : read(row[index])))),
     };
   }
 

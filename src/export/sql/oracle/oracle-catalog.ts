@@ -43,7 +43,9 @@ const TRAITS: Readonly<Record<string, Omit<Column, 'name'>>> = {
   'NUMBER(19, 0)': { kind: 'integer' },
   // What an integer column is widened to.
   NUMBER: { kind: 'float' },
-  FLOAT: { kind: 'float' },
+  // With fewer binary digits, a FLOAT would round.
+  'FLOAT(63)': { kind: 'float' },
+  'FLOAT(126)': { kind: 'float' },
   BINARY_DOUBLE: { kind: 'float' },
   BINARY_FLOAT: { kind: 'float', bits: 32 },
   DATE: { kind: 'date' },
@@ -106,5 +108,6 @@ function spellType({ type, bytes, characters, unit, digits, scale }: Entry): str
   if (/^(VAR)?CHAR2?$/.test(type)) return `${type}(${characters} ${unit === 'B' ? 'BYTE' : 'CHAR'})`;
   if (/^N(VAR)?CHAR2?$/.test(type)) return `${type}(${characters})`;
   if (type === 'RAW') return `RAW(${bytes})`;
+  if (type === 'FLOAT') return `FLOAT(${digits})`;
   return type === 'NUMBER' && scale !== null ? `NUMBER(${digits ?? 38}, ${scale})` : type;
 }

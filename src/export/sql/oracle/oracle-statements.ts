@@ -3,7 +3,7 @@ import type { Column } from '../../schema/column.ts';
 import { nameList, doubleQuote as quote } from '../standard-sql.ts';
 import { bound } from './oracle-binds.ts';
 
-/** Oracle has no = for LOBs. A key is one where its column was made before it became a key. */
+/** Oracle has no = for LOBs, which a key may be in a table that was not made for it. */
 function matches({ name, nativeType = '' }: Column, given: string): string {
   const stored = `t.${quote(name)}`;
   if (!nativeType.endsWith('LOB')) return `${stored} = ${given}`;

@@ -31,7 +31,7 @@ test('a column of the user takes only what it keeps whole', async (t) => {
     if (refused[index] !== undefined) assert.equal(CAPABILITIES.holds(column, refused[index]), false, column.name);
   }
   await insert(Object.fromEntries(columns.map(({ name }, index) => [name, [taken[index]]]).slice(1)));
-  assert.deepEqual((await read())[0].slice(1), ['abc', 'a価', uuid, new Date('1753-01-01'), 19.99, 0]);
+  assert.deepEqual((await read())[0].slice(1), ['abc', 'a価', uuid, taken[4], 19.99, 0]);
 });
 
 test("under the user's case-insensitive primary key, a second spelling is refused and overwrites nothing", async (t) => {

@@ -46,9 +46,9 @@ test('the real driver takes the address, and a closed port is transient', async 
 });
 
 test('an empty value, which would become NULL, is not held', () => {
-  assert.equal(CAPABILITIES.holds({ kind: 'text' }, ''), false);
-  assert.equal(CAPABILITIES.holds({ kind: 'bytes' }, new Uint8Array(0)), false);
-  assert.equal(CAPABILITIES.holds({ kind: 'text' }, ' '), true);
+  assert.equal(CAPABILITIES.holds({ name: 'body', kind: 'text' }, ''), false);
+  assert.equal(CAPABILITIES.holds({ name: 'body', kind: 'bytes' }, new Uint8Array(0)), false);
+  assert.equal(CAPABILITIES.holds({ name: 'body', kind: 'text' }, ' '), true);
 });
 
 test('a database that is not Unicode can be read and not written', async () => {

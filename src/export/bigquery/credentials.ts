@@ -39,7 +39,7 @@ function parseKey(text: string): JWTInput {
     // A .env file turns the \n inside a double-quoted key into real line breaks.
     return { ...JSON.parse(text.replace(/-----BEGIN[^"]+/, (pem) => pem.replace(/\r?\n/g, '\\n'))) };
   } catch {
-    throw badKey('is not valid JSON in UTF-8; it may be cut short');
+    throw badKey('is not valid JSON in UTF-8; it may be cut short or edited');
   }
 }
 

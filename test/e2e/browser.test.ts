@@ -1,0 +1,174 @@
+import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { browsersOf, ENDLESS_LIST, isRunning, needsChromium, rows, until } from '../support/browser.ts';
+import { ROOT } from '../support/needs.ts';
+import { project, spiderSource } from '../support/project.ts';
+import { redirect, serve } from '../support/site.ts';
+
+const START_RENDERED = '*start() { for (const url of this.startUrls) yield new Request(url, { browser: true }); }';
+const TITLES = spiderSource(`${START_RENDERED}
+  *parse(response) { yield { title: response.css('h1::text').get() }; }`);
+
+const LOGIN_FORM = `<form method="post"><input type="hidden" name="token" value="t1">
+  <input name="username"><input name="password" type="password"><button>Log in</button></form>`;
+
+/** A site whose pages need the cookie that `/login` sets on a redirect. */
+function membersSite(t, page) {
+  return serve(t, (request) => {
+    if (request.path === '/robots.txt') return 404;
+    if (request.body === 'token=t1&username=ann&password=hunter22') {
+      return redirect('/home', 302, { 'set-cookie': 'session=s1; HttpOnly' });
+    }
+    if (request.path === '/login') return LOGIN_FORM;
+    return request.headers.cookie?.includes('session=s1') ? page(request) : redirect('/login');
+  });
+}
+
+describe('crawling with a browser', needsChromium, () => {
+  test('the example logs in, scrolls a slow list to its end, and fetches the details over HTTP', async (t) => {
+    const site = await membersSite(t, (request) => {
+      if (request.path === '/catalog') return ENDLESS_LIST;
+      if (request.path === '/rows') return sleep(request.query.get('from') === '80' ? 1500 : 0, rows(request, 200));
+      return `<h1>${request.path}</h1><p class="price">5</p>`;
+    });
+    const { run, jsonLines } = project(t);
+    const env = { CRAWL_MEMBERS_USER: 'ann', CRAWL_MEMBERS_PASSWORD: 'hunter22' };
+    const spider = join(ROOT, 'crawlers', 'members.ts');
+    const { code, stderr } = await run([spider, '-a', `url=${site.url('/catalog')}`, '-O', 'out.jsonl'], { env });
+    assert.equal(code, 0, stderr);
+    const names = jsonLines('out.jsonl').map(({ name }) => name);
+    assert.deepEqual(names.sort(), Array.from({ length: 200 }, (_, id) => `/item/${id}`).sort());
+    assert.equal(site.requests.find(({ path }) => path === '/item/0').headers['sec-fetch-dest'], undefined);
+  });
+
+  test('a login in the browser holds over HTTP, and the redirects of a page obey robots.txt', async (t) => {
+    const site = await membersSite(
+      t,
+      ({ headers }) => `<h1>${headers.cookie}</h1><script>document.cookie = 'js=1'</script>`,
+    );
+    const guarded = await serve(t, { '/robots.txt': 'User-agent: *\nDisallow: /secret', '/': redirect('/secret') });
+    const { run, jsonLines } = project(t, {
+      'crawlers/shop.ts': spiderSource(`
+        async login(session) {
+          const { page } = await session.fetch(new Request('${site.url('/login')}', { browser: true }));
+          await page.fill('[name=username]', 'ann');
+          await page.fill('[name=password]', 'hunter22');
+          await page.click('button');
+          await page.waitForURL('**/home');
+        }
+        *start() { yield '${site.url('/orders')}'; yield new Request('${guarded.url()}', { browser: true }); }
+        *parse(response) { yield { cookies: response.css('h1::text').get().split('; ').sort() }; }`),
+    });
+    const { code, stderr } = await run(['shop', '-O', 'out.jsonl']);
+    assert.equal(code, 0, stderr);
+    assert.deepEqual(jsonLines('out.jsonl'), [{ cookies: ['js=1', 'session=s1'] }]);
+    assert.deepEqual([guarded.hits('/'), guarded.hits('/secret')], [1, 0]);
+  });
+
+  test('a page that never loads and a callback that throws leave their pages, and the run ends', async (t) => {
+    const site = await serve(t, {
+      '/endless': (_request, response) =>
+        void response.writeHead(200, { 'content-type': 'text/html' }).write('<h1>Half'),
+      '/odd': '<h1>Odd</h1>',
+    });
+    const spider = spiderSource(`${START_RENDERED} parse() { throw new Error('No price'); }`);
+    const { run, path } = project(t, { 'crawlers/shop.ts': spider });
+    const settings = ['-s', 'DOWNLOAD_TIMEOUT=5', '-s', 'RETRY_TIMES=0'];
+    const { code, stderr } = await run(['shop', '-a', `url=${site.url('/endless')},${site.url('/odd')}`, ...settings]);
+    assert.equal(code, 3, stderr);
+    assert.match(stderr, /DOWNLOAD_TIMEOUT \(5 s\)/);
+    const files = readdirSync(path('storage', 'failed-pages'));
+    assert.equal(files.length, 4);
+    for (const file of files) assert.ok(stderr.includes(file), stderr);
+  });
+
+  test('a killed browser is replaced, and a killed crawl leaves no browser', async (t) => {
+    const site = await serve(t, { '/': () => (site.hits('/') > 2 ? '<h1>Back</h1>' : undefined) });
+    const { start, jsonLines } = project(t, { 'crawlers/shop.ts': TITLES });
+    const command = ['shop', '-a', `url=${site.url()}`, '-O', 'out.jsonl'];
+
+    const killed = start(command);
+    await until(() => site.hits('/') === 1);
+    const [orphan] = browsersOf(killed.child.pid);
+    assert.ok(isRunning(orphan));
+    killed.child.kill('SIGKILL');
+    await until(() => !isRunning(orphan));
+
+    const resumed = start(command);
+    await until(() => site.hits('/') === 2);
+    process.kill(browsersOf(resumed.child.pid)[0], 'SIGKILL');
+    const { code, stderr } = await resumed.done;
+    assert.equal(code, 0, stderr);
+    assert.deepEqual(jsonLines('out.jsonl'), [{ title: 'Back' }]);
+  });
+
+  test('a session that expires while every page is in use is renewed once', async (t) => {
+    let session = 0;
+    const site = await serve(t, ({ path, headers }) => {
+      if (path === '/login') return { headers: { 'set-cookie': `session=${++session}` }, body: 'Welcome' };
+      if (path === '/2' && site.hits(path) === 1) session++;
+      return headers.cookie === `session=${session}` ? `<h1>${path}</h1>` : LOGIN_FORM;
+    });
+    const { run, jsonLines } = project(t, {
+      'crawlers/shop.ts': spiderSource(`${START_RENDERED}
+        async login(session) { await session.fetch(new Request('${site.url('/login')}', { browser: true })); }
+        isLoggedOut(response) { return response.css('form').get() !== null; }
+        *parse(response) { yield { title: response.css('h1::text').get() }; }`),
+    });
+    const paths = ['/0', '/1', '/2', '/3', '/4'];
+    const urls = paths.map((path) => site.url(path));
+    const { code, stderr } = await run(['shop', '-a', `url=${urls}`, '-O', 'out.jsonl', '-s', 'BROWSER_MAX_PAGES=1']);
+    assert.equal(code, 0, stderr);
+    const titles = jsonLines('out.jsonl').map(({ title }) => title);
+    assert.deepEqual(titles.sort(), paths);
+    assert.equal(site.hits('/login'), 2);
+  });
+
+  test('an interrupt lets the open page finish', async (t) => {
+    const site = await serve(t, {
+      async '/'() {
+        crawl.child.kill('SIGINT');
+        return sleep(500, '<h1>Last</h1><a href="/next">Next</a>');
+      },
+    });
+    const spider = spiderSource(`${START_RENDERED}
+      *parse(response) { console.log(response.css('h1::text').get()); yield response.follow('/next'); }`);
+    const crawl = project(t, { 'crawlers/shop.ts': spider }).start(['shop', '-a', `url=${site.url()}`]);
+    const { code, stdout, stderr } = await crawl.done;
+    assert.equal(code, 130, stderr);
+    assert.match(stdout + stderr, /Last/);
+  });
+
+  test('browsers are recycled, and pages do not pile up', async (t) => {
+    const site = await serve(t, () => '<h1>Heavy</h1><script>window.ballast = new Array(1e6).fill(0.5)</script>');
+    const { run, jsonLines } = project(t, {
+      'crawlers/shop.ts': spiderSource(`${START_RENDERED}
+        browsers = new Set();
+        *parse({ page }) {
+          this.browsers.add(page.context().browser());
+          const running = [...this.browsers].filter((browser) => browser.isConnected());
+          const pages = running.flatMap((browser) => browser.contexts()).flatMap((context) => context.pages());
+          yield { browsers: this.browsers.size, pages: pages.length };
+        }`),
+    });
+    const urls = Array.from({ length: 12 }, (_, id) => site.url(`/${id}`));
+    const settings = ['-s', 'BROWSER_MAX_PAGES=2', '-s', 'BROWSER_RECYCLE_PAGES=6'];
+    const { code, stderr } = await run(['shop', '-a', `url=${urls}`, '-O', 'out.jsonl', ...settings]);
+    assert.equal(code, 0, stderr);
+    const items = jsonLines('out.jsonl');
+    assert.equal(items.length, 12);
+    assert.equal(Math.max(...items.map(({ browsers }) => browsers)), 2);
+    assert.ok(items.every(({ pages }) => pages <= 2));
+  });
+
+  test('without a browser, the run says how to get one', async (t) => {
+    const site = await serve(t, {});
+    const { run } = project(t, { 'crawlers/shop.ts': TITLES });
+    const { code, stderr } = await run(['shop', '-a', `url=${site.url()}`, '-s', 'BROWSER_EXECUTABLE=no-such-browser']);
+    assert.equal(code, 2, stderr);
+    assert.match(stderr, /npx playwright install chromium/);
+  });
+});

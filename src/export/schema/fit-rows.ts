@@ -79,15 +79,17 @@ class Level {
   #placeField({ name, values }: Field, slot: Slot): Filling | undefined {
     const schema = this.#declared.get(name);
     const type = slot.existing ?? declaredType(schema, this.#canNest) ?? inferType(values, this.#canNest);
-    if (!type) return undefined;
+    return type && this.#placeAs(type, slot, values, schema);
+  }
 
-    let filling = this.#fillOrWiden(columnIn(slot, type), values, schema);
+  #placeAs(type: ColumnType, slot: Slot, values: Values, schema?: ItemSchema): Filling | undefined {
+    const filling = this.#fillOrWiden(columnIn(slot, type), values, schema);
     if (lacksFields(filling.column)) {
       // Objects that hold only nulls are like null, and fix no type. In a list they count, so JSON keeps them.
+      if (type.repeated) return this.#placeAs(typeNamed('json'), slot, values);
       const rest = valuesAt(values, filling.misfits);
-      const restType = type.repeated ? typeNamed('json') : inferType(rest, false);
-      if (!restType) return undefined;
-      filling = this.#fill(columnIn(slot, restType), values);
+      const next = inferType(rest, this.#canNest);
+      return next && this.#placeAs(next.kind === 'record' && !next.repeated ? typeNamed('json') : next, slot, rest);
     }
 
     this.#keep(filling);

@@ -41,3 +41,9 @@ export function findByName<Named extends { readonly name: string }>(
   const folded = foldName(name);
   return candidates.find((one) => one.name === name) ?? candidates.find((one) => foldName(one.name) === folded);
 }
+
+/** As `findByName`, among bare names. */
+export function matchName(names: readonly string[], wanted: string): string | undefined {
+  const candidates = names.map((name) => ({ name }));
+  return findByName(candidates, wanted)?.name;
+}

@@ -11,6 +11,8 @@ interface History {
   readonly made: readonly string[];
   /** The columns that items have filled. An upsert leaves the others alone. */
   readonly written: readonly string[];
+  /** The run that made the table, for as long as no other run has written to it. */
+  readonly onlyRun?: string;
 }
 
 const NO_HISTORY: History = { made: [], written: [] };
@@ -27,6 +29,7 @@ export class ManagedTable {
   readonly #wantedName: string;
   #described: SqlTable | undefined;
   #history = NO_HISTORY;
+  #isNew = false;
 
   private constructor(session: SqlSession, name: string) {
     this.#session = session;
@@ -72,6 +75,7 @@ export class ManagedTable {
       for (const column of widened) await this.#session.connection.widen(this.name, column);
     } else {
       await this.#session.createTable(this.name, added, keyNames);
+      this.#isNew = true;
     }
     await this.#describe();
   }
@@ -87,6 +91,13 @@ export class ManagedTable {
   async noteWritten(columns: readonly Column[]): Promise<void> {
     const written = withNames(this.#history.written, columns);
     if (written.length > this.#history.written.length) await this.#record({ ...this.#history, written });
+  }
+
+  /** Notes that a run writes to the table, and tells whether rows of other runs may be in it. */
+  async noteRun(runId: string): Promise<{ hasOtherRuns: boolean }> {
+    const onlyRun = this.#isNew || this.#history.onlyRun === runId ? runId : undefined;
+    if (onlyRun !== this.#history.onlyRun) await this.#record({ ...this.#history, onlyRun });
+    return { hasOtherRuns: onlyRun === undefined };
   }
 
   async drop(): Promise<void> {

@@ -26,6 +26,7 @@ export class RowWriter {
   readonly #clearedEarlier: ReadonlySet<string>;
   readonly #cleared = new Set<string>();
   readonly #refused: RefusedPosition[] = [];
+  #hasOtherRuns = true;
 
   /** `clearedEarlier` holds the groups that this run has begun to fill already, which must not be deleted again. */
   constructor(session: SqlSession, table: ManagedTable, load: Load, clearedEarlier: ReadonlySet<string>) {
@@ -40,7 +41,10 @@ export class RowWriter {
   }
 
   async write(batch: Batch): Promise<BatchNote> {
-    for (const key of [this.#load.itemKey, this.#load.mergeKey]) {
+    // A first load has no earlier rows to delete, so it is spared the upkeep of an index on the groups.
+    const { itemKey, mergeKey } = this.#load;
+    this.#hasOtherRuns = (await this.#table.noteRun(batch.run.id)).hasOtherRuns;
+    for (const key of this.#hasOtherRuns ? [itemKey, mergeKey] : [itemKey]) {
       if (key.length === 0) continue;
       const columns = columnsOf(among(this.#columns, key));
       const name = `_crawlpipe_key_${digest(JSON.stringify([this.#table.name, ...columns.map(({ name }) => name)]), 16)}`;
@@ -108,7 +112,7 @@ export class RowWriter {
     const mergeKey = among(rows.columns, this.#load.mergeKey);
 
     const groups = mergeKey.length > 0 ? this.#unclearedGroups(mergeKey, rows.count) : new Map<string, number>();
-    if (groups.size > 0) {
+    if (groups.size > 0 && this.#hasOtherRuns) {
       await connection.deleteMatching(table, { count: groups.size, columns: pickRows(mergeKey, [...groups.values()]) });
     }
 

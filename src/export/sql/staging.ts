@@ -9,6 +9,8 @@ const ABANDONED_AFTER_DAYS = 7;
 
 interface StageNote {
   readonly state: 'open' | 'swapped' | 'dropped';
+  /** The target's exact name, if it exists. */
+  readonly target?: string;
 }
 
 /**
@@ -38,7 +40,10 @@ export class Staging {
     if (state === 'swapped') return this.#target;
     if (state === undefined) await this.#dropStagesBefore(new Date(Date.now() - ABANDONED_AFTER_DAYS * DAY_MS));
 
-    await this.#ledger.save(this.#name, this.#scope, { state: 'open' });
+    await this.#ledger.save(this.#name, this.#scope, {
+      state: 'open',
+      target: this.#target.columns && this.#target.name,
+    });
     const stage = await ManagedTable.find(this.#session, this.#name);
     if (!stage.columns) await stage.createLike(this.#target);
     return stage;
@@ -55,6 +60,7 @@ export class Staging {
       const names = filled.map((column) => column.name);
       await this.#session.replaceRows(this.#target.name, stage.name, names);
       await this.#target.noteWritten(filled);
+      await this.#target.noteRun(this.#run.id);
       await this.#ledger.save(this.#name, PASSING, { state: 'swapped' });
     }
     // Dropping comes last, as it commits on some engines.
@@ -63,7 +69,8 @@ export class Staging {
   }
 
   async #state(): Promise<'open' | 'swapped' | undefined> {
-    const state = (await this.#ledger.read<StageNote>(this.#name))?.state;
+    const { state, target = this.#target.name } = (await this.#ledger.read<StageNote>(this.#name)) ?? {};
+    if (target !== this.#target.name) throw this.#lost(`the run also replaces ${target}, which differs only in case`);
     if (state === 'dropped') throw this.#lost('a later run has cleared the rows that this one had staged');
     return state;
   }

@@ -3,7 +3,7 @@ import { messageOf } from '../../../errors.ts';
 import type { Value } from '../../../item/item.ts';
 import { DestinationError, type QueryResult } from '../../destination.ts';
 import { type Column, columnsOf } from '../../schema/column.ts';
-import { findByName } from '../../schema/names.ts';
+import { matchName } from '../../schema/names.ts';
 import type { Fault, SqlConnection, SqlRows, SqlTable } from '../dialect.ts';
 import { stagedMerge } from '../staged-merge.ts';
 import { commitAfter, hasIndexOn, inSavepoint, nameList } from '../standard-sql.ts';
@@ -71,8 +71,7 @@ export class MysqlConnection implements SqlConnection {
   }
 
   async describe(table: string): Promise<SqlTable | undefined> {
-    const candidates = (await this.#texts(TABLES)).map((name) => ({ name }));
-    const name = findByName(candidates, table)?.name;
+    const name = matchName(await this.#texts(TABLES), table);
     if (name === undefined) return undefined;
 
     // MariaDB's JSON is text with a check.

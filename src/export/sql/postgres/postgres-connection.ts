@@ -4,7 +4,7 @@ import type { from } from 'pg-copy-streams';
 import { messageOf } from '../../../errors.ts';
 import type { QueryResult } from '../../destination.ts';
 import { type Column, columnsOf } from '../../schema/column.ts';
-import { digest, findByName } from '../../schema/names.ts';
+import { digest, matchName } from '../../schema/names.ts';
 import type { Fault, SqlConnection, SqlRows, SqlTable } from '../dialect.ts';
 import { codeOf } from '../sql-error.ts';
 import { stagedMerge } from '../staged-merge.ts';
@@ -13,7 +13,7 @@ import { copyText } from './copy-text.ts';
 import { kindOf } from './postgres-types.ts';
 
 const TABLES = `SELECT relname FROM pg_class
-  WHERE lower(relname::text) = lower($1) AND relkind IN ('r', 'p', 'v', 'f') AND pg_table_is_visible(oid) ORDER BY 1`;
+  WHERE relkind IN ('r', 'p', 'v', 'f') AND pg_table_is_visible(oid)`;
 
 const COLUMNS = `SELECT attname,
     CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod) ELSE format_type(atttypid, atttypmod) END,
@@ -69,8 +69,9 @@ export class PostgresConnection implements SqlConnection {
   }
 
   async describe(table: string): Promise<SqlTable | undefined> {
-    const candidates = (await this.query(TABLES, [table])).rows.map(([name]) => ({ name: String(name) }));
-    const name = findByName(candidates, table)?.name;
+    const exact = await this.query(`${TABLES} AND relname = $1`, [table]);
+    const { rows: names } = exact.rows.length > 0 ? exact : await this.query(`${TABLES} ORDER BY 1`);
+    const name = matchName(names.map(String), table);
     if (name === undefined) return undefined;
 
     const rows = (await this.query(COLUMNS, [quote(name)])).rows as [string, string, boolean, boolean][];

@@ -3,6 +3,7 @@ import type { Database } from 'better-sqlite3';
 import type { Value } from '../../../item/item.ts';
 import type { QueryResult } from '../../destination.ts';
 import { type Column, columnsOf } from '../../schema/column.ts';
+import { matchName } from '../../schema/names.ts';
 import type { Fault, SqlConnection, SqlRows, SqlTable } from '../dialect.ts';
 import { codeOf } from '../sql-error.ts';
 import {
@@ -80,8 +81,8 @@ export class SqliteConnection implements SqlConnection {
   }
 
   async describe(table: string): Promise<SqlTable | undefined> {
-    const lookUp = "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') AND name = ? COLLATE NOCASE";
-    const [name] = this.#texts(lookUp, table);
+    const names = this.#texts("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')");
+    const name = matchName(names, table);
     if (name === undefined) return undefined;
 
     const infos = this.#database.prepare<[string], ColumnInfo>('SELECT * FROM pragma_table_xinfo(?)').all(name);
@@ -169,8 +170,11 @@ export class SqliteConnection implements SqlConnection {
     this.#database.close();
   }
 
-  #texts(sql: string, parameter: string): string[] {
-    return this.#database.prepare<[string], string>(sql).pluck().all(parameter);
+  #texts(sql: string, ...parameters: string[]): string[] {
+    return this.#database
+      .prepare<string[], string>(sql)
+      .pluck()
+      .all(...parameters);
   }
 
   #definitionOf(table: string): string {

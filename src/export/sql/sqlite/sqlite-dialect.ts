@@ -25,8 +25,10 @@ export async function createSqliteDialect(url: string): Promise<SqlDialect> {
     limit: limitClause,
     classify,
     async connect(access) {
-      if (access === 'write') mkdirSync(dirname(file), { recursive: true });
-      return new SqliteConnection(new Database(access === 'write' || existsSync(file) ? file : ':memory:'));
+      if (access === 'read') return new SqliteConnection(new Database(existsSync(file) ? file : ':memory:'));
+      mkdirSync(dirname(file), { recursive: true });
+      // Larger pages mean fewer writes. A file that has tables keeps its own size.
+      return new SqliteConnection(new Database(file).exec('PRAGMA page_size = 16384'));
     },
   };
 }

@@ -55,7 +55,15 @@ for (const [trait, [saved, appended, widened]] of Object.entries(SAVED_FILES)) {
 test('refuses a file that it would garble', async (t) => {
   await assert.rejects(csvAfter(t, Buffer.from('a\ncafé\n', 'latin1'), []), /Cannot append.*not UTF-8.*-O/);
   await assert.rejects(csvAfter(t, Buffer.from('\ufeffa\n', 'utf16le'), []), /not UTF-8/);
-  await assert.rejects(csvAfter(t, 'Prices\na,b\n1,2\n', []), /more cells than the first line/);
+  await assert.rejects(csvAfter(t, 'Prices\na,b\n1,2\n', []), /first line has to be the header/);
+  await assert.rejects(csvAfter(t, 'Prices,\na,b\n1,2\n', []), /first line has to be the header/);
+});
+
+test('a name in another letter case is another column, with a warning', async (t) => {
+  const path = join(scratchFolder(t), 'items.csv');
+  writeFileSync(path, ',Name\n0,x\n');
+  assert.match((await writeFeed(path, [[{ name: 'y' }]])).join(), /"name" gets a new column/);
+  assert.equal(feedText(path), ',Name,name\n0,x,\n,,y\n');
 });
 
 test('chosen fields, their names, the delimiter and the byte order mark', async (t) => {

@@ -16,6 +16,7 @@ interface HeaderCell {
   readonly text: string;
   /** Without the spaces that a person typed around it. */
   readonly name: string;
+  readonly isQuoted: boolean;
 }
 
 /** The columns of one CSV file, and its way of writing lines. */
@@ -44,7 +45,7 @@ export class CsvTable {
 
     const samples = [...new Set([delimiter, ...DELIMITERS])].map((candidate) => sampleOf(ends, candidate));
     const best = samples.reduce((best, sample) => (sample.score > best.score ? sample : best));
-    if (best.hasWiderRow) throw new Error('a row has more cells than the first line, which has to be the header');
+    if (best.hasUnnamedCells) throw new Error('its first line has to be the header, but does not name every column');
     return new CsvTable(best.header, best.delimiter, lineBreak ?? '\n');
   }
 
@@ -54,6 +55,16 @@ export class CsvTable {
 
   get width(): number {
     return this.#fields.length;
+  }
+
+  /** The added columns whose names an old column has in another letter case. */
+  get caseTwins(): string[] {
+    const oldNames = new Set(this.#oldHeader.map((cell) => cell.name.toLowerCase()));
+    return this.#addedFields.filter((field) => oldNames.has(field.toLowerCase()));
+  }
+
+  get #addedFields(): string[] {
+    return this.#fields.slice(this.oldWidth) as string[];
   }
 
   /** Finds or adds a column for each field. */
@@ -72,9 +83,7 @@ export class CsvTable {
   /** The header cells of the added columns. Quotes tell delimiters and outer spaces in a name from the file's own. */
   addedHeader(): string[] {
     const write = cellWriter(DELIMITERS);
-    return this.#fields
-      .slice(this.oldWidth)
-      .map((field = '') => (/^$|^\s|\s$/.test(field) ? quoted(disarm(field)) : write(field)));
+    return this.#addedFields.map((field) => (/^$|^\s|\s$/.test(field) ? quoted(disarm(field)) : write(field)));
   }
 
   lines(rows: readonly Row[]): string {
@@ -109,16 +118,18 @@ function sampleOf(ends: Ends, delimiter: string) {
   const [, ...rows] = parse(ends.head, {
     ...options,
     cast(text, { records, quoting }) {
-      if (records === 0) header.push({ text, name: quoting ? text : text.trim() });
+      if (records === 0) header.push({ text, name: quoting ? text : text.trim(), isQuoted: quoting });
       return text;
     },
   });
   const isSplitOutsideQuotes = /^\s*[^\r\n]*/.exec(ends.head.replace(/"[^"]*"/g, 'q'))?.[0].includes(delimiter);
+  // pandas leaves the first column, its index, without a name.
+  const isNamed = (index: number) => index === 0 || header[index]?.name || header[index]?.isQuoted;
   const evenRows = rows.filter((row) => row.length === header.length).length;
   return {
     delimiter,
     header,
-    hasWiderRow: rows.some((row) => row.slice(header.length).some((cell) => cell !== '')),
+    hasUnnamedCells: rows.some((row) => row.some((cell, index) => cell !== '' && !isNamed(index))),
     score: isSplitOutsideQuotes ? evenRows + 1 - 1 / header.length : 0,
   };
 }

@@ -9,7 +9,7 @@ import { packRows, unpackRows } from './packed-rows.ts';
 const BYTE_ORDER_MARK = '\ufeff';
 const PIECE_CHARACTERS = 256 * 1024;
 
-export function csvFormat({ fields, delimiter, hasByteOrderMark }: FormatContext): FeedFormat {
+export function csvFormat({ fields, delimiter, hasByteOrderMark, note }: FormatContext): FeedFormat {
   function tableOf(ends: Ends): CsvTable {
     const table = CsvTable.of(ends, delimiter);
     table.place(fields?.values() ?? []);
@@ -41,6 +41,7 @@ export function csvFormat({ fields, delimiter, hasByteOrderMark }: FormatContext
         table.placeFieldsOf(rows);
         hasRows = true;
       }
+      for (const field of table.caseTwins) note(`"${field}" gets a new column, as the header has it in another case`);
       if (existing && table.oldWidth > 0) yield* widened(existing, table);
       else if (hasRows || table.width > 0) yield headerLine(table);
       for await (const rows of unpackRows(parts)) yield table.lines(rows);

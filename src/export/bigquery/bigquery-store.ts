@@ -18,7 +18,7 @@ import { quote, quoteTable } from './statements.ts';
 const MAX_LOOKS = 5;
 
 // A table takes 1,500 load jobs a day, so loads are large and rare.
-const LOAD_BATCHING: Batching = { maxRows: 200_000, maxBytes: 32 * 2 ** 20, maxWaitSecs: 300, concurrency: 4 };
+const LOAD_BATCHING: Batching = { maxRows: 100_000, maxBytes: 32 * 2 ** 20, maxWaitSecs: 300, concurrency: 4 };
 const STREAM_BATCHING: Batching = { maxRows: 5000, maxBytes: 8 * 2 ** 20, maxWaitSecs: 2, concurrency: 4 };
 
 export class BigQueryStore implements TableStore {
@@ -55,6 +55,7 @@ export class BigQueryStore implements TableStore {
     const { settings, logger } = this.#context;
     const session = await this.#connect();
     const dataset = await session.catalog.findDataset(this.#tableOf(session, {})).catch((error: Error) => {
+      if (hasStatus(error, 404)) throw new UsageError(`${error.message}. Check BIGQUERY_PROJECT.`);
       if (!hasStatus(error, 401)) throw error;
       throw new UsageError(`BigQuery refused the credentials: ${error.message} Check BIGQUERY_SERVICE_ACCOUNT.`);
     });
@@ -119,8 +120,9 @@ export class BigQueryStore implements TableStore {
       );
     }
     const unsaved = [...ITEM_KEY, ...MERGE_KEY].find((field) => this.fields && !this.fields.includes(field));
-    if (unsaved !== undefined)
+    if (unsaved !== undefined) {
       throw new UsageError(`The key field ${unsaved} is missing from BIGQUERY_FIELDS_TO_SAVE. Add it.`);
+    }
   }
 
   #tableOf({ api }: Session, route: Route): TableReference {

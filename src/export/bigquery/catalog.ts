@@ -1,5 +1,5 @@
 import type { Api } from './api.ts';
-import { unless } from './failures.ts';
+import { hasStatus, unless } from './failures.ts';
 import {
   type Dataset,
   type DatasetReference,
@@ -23,7 +23,11 @@ export class Catalog {
 
   async findDataset(reference: DatasetReference): Promise<Dataset | undefined> {
     const path = datasetPath(reference);
-    const dataset = await unless(404, this.#api.send<Dataset>({ path, permission: 'datasets.get' }));
+    const dataset = await this.#api.send<Dataset>({ path, permission: 'datasets.get' }).catch((error: Error) => {
+      // A missing dataset can be made; a missing project cannot.
+      if (hasStatus(error, 404) && !/^Not found: Project/.test(error.message)) return undefined;
+      throw error;
+    });
     this.#datasets.set(path, dataset);
     return dataset;
   }

@@ -86,10 +86,12 @@ export function fromClientError(error: Error, permission: string): DestinationEr
 }
 
 function adviceFor(reason: string, message: string, needed: string | undefined): string {
-  if (/free tier/.test(message))
+  if (/free tier/.test(message)) {
     return ' The sandbox allows neither streaming nor upsert: use load jobs with append or replace.';
-  if (reason === 'quotaExceeded')
+  }
+  if (reason === 'quotaExceeded') {
     return ' Daily quotas refill over time. A longer BIGQUERY_FLUSH_INTERVAL makes fewer jobs.';
+  }
   const permission = /\bbigquery\.(jobs|datasets|tables)\.\w+/.exec(message)?.[0] ?? needed;
   if (reason !== 'accessDenied' || permission === undefined) return '';
   return ` The account needs ${permission}: grant it the role ${ROLES[permission] ?? DATA_ROLE}.`;

@@ -1,5 +1,9 @@
 import type { TableReference } from './resources.ts';
 
+// A column with an alias's name would hide it, so the aliases are ones that no item is likely to have.
+const TARGET = 'crawlpipe_target';
+const SOURCE = 'crawlpipe_source';
+
 export interface Merge {
   readonly target: TableReference;
   readonly source: TableReference;
@@ -7,7 +11,7 @@ export interface Merge {
   readonly itemKey: readonly string[];
   readonly mergeKey: readonly string[];
   /** The rows that a merge key replaces are those whose `timeName` is before `runStartedAt`. */
-  readonly timeName: string | undefined;
+  readonly timeName: string;
   readonly runStartedAt: Date;
 }
 
@@ -36,10 +40,6 @@ export function mergeStatement(merge: Merge): string {
   return ['BEGIN TRANSACTION', deleteEarlier(merge), write, 'COMMIT TRANSACTION'].join(';\n');
 }
 
-// A column with an alias's name would hide it, so the aliases are ones that no item is likely to have.
-const TARGET = 'crawlpipe_target';
-const SOURCE = 'crawlpipe_source';
-
 function upsert({ target, source, columns, itemKey }: Merge): string {
   const names = columns.map(quote);
   return [
@@ -54,7 +54,7 @@ function insert({ target, source, columns }: Merge): string {
   return `INSERT INTO ${quoteTable(target)} (${names}) SELECT ${names} FROM ${quoteTable(source)}`;
 }
 
-function deleteEarlier({ target, source, mergeKey, timeName = 'scraped_time', runStartedAt }: Merge): string {
+function deleteEarlier({ target, source, mergeKey, timeName, runStartedAt }: Merge): string {
   const time = `${TARGET}.${quote(timeName)}`;
   // Text without a zone compares with a DATETIME too, and is UTC beside a TIMESTAMP.
   const start = runStartedAt.toISOString().replace('T', ' ').slice(0, -1);

@@ -41,7 +41,8 @@ export async function upsertRows(session: Session, upsert: Upsert, attempt: Load
     columns: fields.map(({ name }) => name ?? ''),
     itemKey: namesOf(load.itemKey),
     mergeKey: namesOf(load.mergeKey),
-    timeName: namesOf(load.columns).findLast((name) => /^_*scraped_time/i.test(name)),
+    // Ours comes last, and has moved to `_scraped_time` if the item has a field of that name.
+    timeName: namesOf(load.columns).findLast((name) => /^_*scraped_time/i.test(name)) ?? 'scraped_time',
     runStartedAt: batch.run.startedAt,
   });
   try {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { NO_METADATA, newMemo, openExporter, persistently } from '../../support/bigquery/exporter.ts';
+import { exporterFor, NO_METADATA, newMemo, openExporter, persistently } from '../../support/bigquery/exporter.ts';
 
 const jobIds = (bigquery) => bigquery.calls('jobs.insert').map(({ body }) => body.jobReference.jobId);
 
@@ -34,10 +34,9 @@ for (const fault of [
   { status: 403, reason: 'rateLimitExceeded' },
 ]) {
   test(`a load in doubt is sent again under its id: ${JSON.stringify(fault)}`, async (t) => {
-    const { bigquery, write, column } = await openExporter(t, {
-      BIGQUERY_TIMEOUT: 1,
-      BIGQUERY_LOCATION: 'europe-west2',
-    });
+    const { bigquery, column } = await openExporter(t);
+    const settings = { ...bigquery.settings(), BIGQUERY_TIMEOUT: 1, BIGQUERY_LOCATION: 'europe-west2' };
+    const { write } = await exporterFor(t, settings);
     bigquery.fail('jobs.insert', fault);
     await write([{ n: 1 }, { n: 2 }]);
 

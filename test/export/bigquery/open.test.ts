@@ -76,6 +76,12 @@ test('a key that BigQuery does not know stops the run', async (t) => {
   await assert.rejects(opening, { name: 'UsageError', message: /refused the credentials/ });
 });
 
+test('a project that does not exist stops the run', async (t) => {
+  const { bigquery, destination } = await openExporter(t);
+  bigquery.fail('datasets.get', { status: 404, reason: 'notFound', message: 'Not found: Project test-project' });
+  await assert.rejects(destination.open(), { name: 'UsageError', message: /Check BIGQUERY_PROJECT/ });
+});
+
 test('a refusal by the token service stops the run', async (t) => {
   const tokens = await serve(t, () => ({
     status: 400,

@@ -51,8 +51,9 @@ export async function startBigQuery(t, options = {}) {
     const fault = await faults.take(call);
     if (fault === 'hang') return;
     if (fault === 'drop') return response.destroy();
-    if (fault?.status)
+    if (fault?.status) {
       throw new Refusal(fault.status, fault.reason ?? 'backendError', fault.message ?? 'Injected fault.');
+    }
     if (rules.account) checkToken(rules.account, request.headers.authorization);
     call.jobError = fault?.jobError;
     const body = fault?.body ?? perform(warehouse, jobs);

@@ -49,8 +49,9 @@ export function runQuery(warehouse, project, configuration) {
     const [run, parts] = parse(statement.replace(/\s*\n\s*/g, ' ').trim());
     const target = tableNamed(parts.target);
     if (run === alter) return alter(warehouse, target, parts);
-    if (warehouse.rules.sandbox)
+    if (warehouse.rules.sandbox) {
       throw new Refusal(403, 'billingNotEnabled', 'DML queries are not allowed in the free tier.');
+    }
     drafts.set(target, run(viewOf(target, drafts.get(target)), viewOf(tableNamed(parts.source)), parts));
   }
   for (const [table, rows] of drafts) table.rows = rows;
@@ -89,15 +90,17 @@ function fieldsNamed(text, { fields }) {
 function assignment(target, source, to, from) {
   const [written, read] = [fieldsNamed(to, target), fieldsNamed(from, source)];
   const shape = (field) => Object.entries(typesByPath([{ ...field, name: '' }]));
-  if (!isDeepStrictEqual(written.map(shape), read.map(shape)))
+  if (!isDeepStrictEqual(written.map(shape), read.map(shape))) {
     throw invalidQuery('Value has a type which cannot be assigned');
+  }
   return (row) => Object.fromEntries(written.map((field, index) => [field.name, row[read[index].name]]));
 }
 
 function keyReader(view, keys, side) {
   const fields = keys.split(' AND ').flatMap((equality) => fieldsNamed(equality.split(' = ')[side], view));
-  if (fields.some(({ type, mode }) => type === 'JSON' || mode === 'REPEATED'))
+  if (fields.some(({ type, mode }) => type === 'JSON' || mode === 'REPEATED')) {
     throw invalidQuery('Equality is not defined');
+  }
   const text = (value) => String(value instanceof Date ? +value : value);
   return (row) => JSON.stringify(fields.map(({ name }) => text(row[name])));
 }
@@ -125,8 +128,9 @@ function merge(target, source, { keys, sets, columns, values }) {
   const update = assignment(target, source, sides(0), sides(1));
   const [targetKey, sourceKey] = [keyReader(target, keys, 0), keyReader(source, keys, 1)];
   const incoming = new Map(source.rows.map((row) => [sourceKey(row), row]));
-  if (incoming.size < source.rows.length)
+  if (incoming.size < source.rows.length) {
     throw invalidQuery('MERGE must match at most one source row for each target row');
+  }
   const known = new Set(target.rows.map(targetKey));
   const rows = target.rows.map((row) =>
     incoming.has(targetKey(row)) ? { ...row, ...update(incoming.get(targetKey(row))) } : row,

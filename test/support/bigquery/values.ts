@@ -81,8 +81,9 @@ function readValue(field, value, isStreamed) {
   }
   const stored = field.fields ? readRow(field.fields, value, isStreamed) : READERS[field.type](value, field);
   if (stored === undefined && isStreamed && field.type === 'INTEGER') throw invalid('Cannot convert value to integer.');
-  if (stored === undefined)
+  if (stored === undefined) {
     throw invalid(`Could not convert value to ${field.type}. Field: ${field.name}; Value: ${value}`);
+  }
   return stored;
 }
 
@@ -99,8 +100,9 @@ function readJsonText(field, value) {
 export function completeRow(fields, row) {
   const complete = (field) => {
     const value = Object.hasOwn(row, field.name) ? row[field.name] : null;
-    if (field.mode === 'REPEATED')
+    if (field.mode === 'REPEATED') {
       return (value ?? []).map((one) => (field.fields ? completeRow(field.fields, one) : one));
+    }
     return field.fields && value !== null ? completeRow(field.fields, value) : value;
   };
   return Object.fromEntries(fields.map((field) => [field.name, complete(field)]));

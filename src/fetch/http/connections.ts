@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
+import { unescape as percentDecode } from 'node:querystring';
 import QuickLRU from 'quick-lru';
 import type * as Undici from 'undici';
 import { isPrivateLiteral, lookupFor, privateAddressError, type Resolver } from '../addresses.ts';
@@ -95,13 +96,20 @@ export class Connections {
     let tunnel = this.#tunnels.get(proxy);
     if (!tunnel) {
       const { ProxyAgent }: typeof Undici = require('undici');
-      const token = proxy.startsWith('socks') ? undefined : basicAuthorizationOf(proxy);
-      tunnel = new ProxyAgent({ ...POOL_OPTIONS, uri: proxy, token, proxyTls: { timeout: this.#timeoutMs } });
+      tunnel = new ProxyAgent({ ...POOL_OPTIONS, uri: proxy, ...this.#optionsFor(proxy) });
       tunnel.once('connect', () => {
         this.hasConnected = true;
       });
       this.#tunnels.set(proxy, tunnel);
     }
     return tunnel;
+  }
+
+  /** Given `proxyTls`, undici would speak TLS to a SOCKS proxy, and it leaves that one's password encoded. */
+  #optionsFor(proxy: string): object {
+    if (!proxy.startsWith('socks'))
+      return { token: basicAuthorizationOf(proxy), proxyTls: { timeout: this.#timeoutMs } };
+    const { username, password } = new URL(proxy);
+    return { username: percentDecode(username), password: percentDecode(password) };
   }
 }

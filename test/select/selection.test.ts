@@ -31,6 +31,11 @@ test('a chained selector stays within its scope, which it includes', () => {
   assert.equal(page.css('.on').css('+ li').text(), 'z');
 });
 
+test('selectors within selectors', () => {
+  assert.deepEqual(all('div:has(div)::attr(id), li:has(> a[href], + .none) a::text'), ['a', 'x < y']);
+  assert.deepEqual(all('div:has(:scope > i):is(#a > *, p)::text'), ['five']);
+});
+
 test('a selection is a list', () => {
   const items = page.css('li');
   assert.deepEqual(
@@ -79,6 +84,9 @@ test('long lists of siblings', () => {
   const list = Selection.from(`<dl>${'<dt>k<dd>v'.repeat(30_000)}</dl>`);
   assert.equal(list.css('dt:nth-child(odd) ~ dd:nth-last-of-type(2n)').length, 15_000);
   assert.equal(list.xpath('//dt/following-sibling::dd[1] | //dd/preceding-sibling::dt').length, 60_000);
+  assert.equal(list.css('dt:has(+ dd):not(dd ~ dt), dd:not(:has(~ dt))').length, 2);
+  assert.equal(list.xpath('//dt[following-sibling::dt]/following-sibling::*[self::dd][1]').length, 29_999);
+  assert.equal(list.xpath('//dd[not(following-sibling::dd) or not(preceding-sibling::dd)]').length, 2);
 });
 
 const CSS =
@@ -92,6 +100,7 @@ const XPATHS = `//a/@title; //td[2]//text(); (//td)[last()]/text(); //tr[positio
   ; //a[contains(text(), "Bank") and not(starts-with(@title, "B"))]/text() | //h1//text(); normalize-space(//table)
   ; substring(//title, 3, 5); substring(//title, 4, -2); name(//*[@id][3]); boolean(//q); translate(//h1, "abc", "X")
   ; //*[has-class("tag")]/text(); //a[re:test(@href, "PAGE/\\d", "i")]/text(); //li[last() - 1]/a/text()
+  ; //tr/*[a][last()][not(b)]//text(); //li[*[2][last()] and a]/@id; //h2/following::*[@id][2][last()]/@id
   ; //div/descendant::a[2]/text(); //span/self::*[@class = //span[1]/@class][1]/@class; string(count(//td/..))`.split(
   ';',
 );

@@ -3,8 +3,9 @@ import { messageOf } from '../../errors.ts';
 import { lazyLibrary } from '../lazy-library.ts';
 import { memoize } from '../memoize.ts';
 import { intern } from '../strings.ts';
-import type { Element } from '../tree/nodes.ts';
+import type { Element, Node, Tree } from '../tree/nodes.ts';
 import { CSS_SELECT_OPTIONS } from './adapter.ts';
+import { selectCss } from './select.ts';
 
 const cssSelect = lazyLibrary<typeof import('css-select')>('css-select');
 const cssWhat = lazyLibrary<typeof import('css-what')>('css-what');
@@ -92,12 +93,48 @@ function compileStep(axis: Axis, compound: Token[], isXml: boolean): Step {
   const rest = compound.filter((token) => token !== tag);
   const required = rest.filter((token) => token.type === 'attribute').find((token) => token.action !== 'not');
   const isExact = required?.ignoreCase === 'quirks';
-  const options = { ...CSS_SELECT_OPTIONS, xmlMode: isXml };
+  const pseudos = { ...CSS_SELECT_OPTIONS.pseudos };
+  const options = { ...CSS_SELECT_OPTIONS, xmlMode: isXml, pseudos };
   return {
     axis,
     name: tag && fold(tag.namespace ? `${tag.namespace}:${tag.name}` : tag.name),
     attribute: required && fold(required.name),
     valuePart: isExact ? required.value : '',
-    matches: rest.length > 0 ? cssSelect().compile([rest], options) : undefined,
+    matches: rest.length > 0 ? cssSelect().compile([takeOverPaths(rest, isXml, pseudos)], options) : undefined,
+  };
+}
+
+/** Turns the paths within `:has()`, `:is()` and `:not()` into pseudo-classes of our own, as the library's are quadratic. */
+function takeOverPaths(compound: Token[], isXml: boolean, pseudos: Record<string, unknown>): Token[] {
+  const define = (matches: (element: Element) => boolean): Token => {
+    const name = `path ${Object.keys(pseudos).length}`;
+    pseudos[name] = matches;
+    return { type: cssWhat().SelectorType.Pseudo, name, data: null };
+  };
+  return compound.map((token) => {
+    if (token.type !== 'pseudo' || !Array.isArray(token.data)) return token;
+    if (token.name === 'has') return define(compileHas(token.data, isXml));
+    const data = token.data.map((tokens) =>
+      tokens.some(({ type }) => COMBINATORS.has(type))
+        ? [define(compileMembership(tokens, isXml))]
+        : takeOverPaths(tokens, isXml, pseudos),
+    );
+    return { ...token, data };
+  });
+}
+
+function compileHas(list: Token[][], isXml: boolean): (element: Element) => boolean {
+  const paths = list.map((tokens) => compilePath([{ type: cssWhat().SelectorType.Descendant }, ...tokens], isXml));
+  return (element) => selectCss(paths, element, true).length > 0;
+}
+
+function compileMembership(tokens: Token[], isXml: boolean): (element: Element) => boolean {
+  const paths = [compilePath(tokens, isXml)];
+  const members = new WeakMap<Tree, Set<Node>>();
+  return (element) => {
+    const { tree } = element;
+    const matches = members.get(tree) ?? new Set(selectCss(paths, tree.document, false));
+    members.set(tree, matches);
+    return matches.has(element);
   };
 }

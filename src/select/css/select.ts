@@ -40,7 +40,7 @@ function follow(step: Step, sources: readonly Element[], untilFirstOf: Path | un
     case 'descendant':
       return followDown(step, sources, untilFirstOf);
     default:
-      return followAcross(step, sources);
+      return followAcross(step, sources, sources.length === 1 ? untilFirstOf : undefined);
   }
 }
 
@@ -67,7 +67,7 @@ function givesFirst(element: Element, path: Path): boolean {
   return path.takes === 'element' || element.has(path.attributeName);
 }
 
-function followAcross(step: Step, sources: readonly Element[]): Element[] {
+function followAcross(step: Step, sources: readonly Element[], untilFirstOf: Path | undefined): Element[] {
   const found: Element[] = [];
   const finishedParents = new Set<Element | null>();
   for (const source of sources) {
@@ -78,7 +78,10 @@ function followAcross(step: Step, sources: readonly Element[]): Element[] {
     const first = step.axis === 'child' ? source.firstChild : source.nextSibling;
     for (let node = first; node !== null; node = node.nextSibling) {
       if (!(node instanceof Element)) continue;
-      if (accepts(step, node)) found.push(node);
+      if (accepts(step, node)) {
+        found.push(node);
+        if (untilFirstOf !== undefined && givesFirst(node, untilFirstOf)) break;
+      }
       if (step.axis === 'adjacent') break;
     }
   }

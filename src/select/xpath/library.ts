@@ -48,6 +48,8 @@ export interface PathExpression extends Expression {
 
 interface Library {
   parse(source: string): { expression: { expression: Expression } };
+  AndOperation: new () => Required<Expression>;
+  OrOperation: new () => Required<Expression>;
   PathExpr: new () => PathExpression;
   Step: { STEPNAMES: Record<number, string> };
   NodeTest: Record<'NAMETESTANY' | 'NAMETESTPREFIXANY' | 'NAMETESTQNAME' | 'COMMENT' | 'TEXT' | 'NODE', number>;

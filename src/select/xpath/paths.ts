@@ -2,37 +2,44 @@
 // own walk is quadratic in the size of the result and gets the `following` and `preceding` axes wrong.
 import { inDocumentOrder, type Node } from '../tree/nodes.ts';
 import { AXES, parentOf } from './axes.ts';
-import {
-  type Context,
-  type Expression,
-  type LocationStep,
-  type PathExpression,
-  type Value,
-  xpathLibrary,
-} from './library.ts';
+import { type Context, type Expression, type LocationStep, type PathExpression, xpathLibrary } from './library.ts';
 import { compileNodeTest, elementAt } from './names.ts';
 import { nodeSet, nodesOf } from './node-set.ts';
+import { applyPredicates, Sieve } from './predicates.ts';
 
 type Step = (sources: readonly Node[], context: Context) => readonly Node[];
 
-/** Gives every path within a parsed expression our way of walking. */
-export function adoptPaths(expression: Expression, isXml: boolean): void {
-  for (const part of partsOf(expression)) adoptPaths(part, isXml);
-  if (expression instanceof xpathLibrary().PathExpr) expression.evaluate = compilePath(expression, isXml);
+/** Gives every path within a parsed expression our way of walking. A path that `isTest` needs only one node. */
+export function adoptPaths(expression: PathExpression, isXml: boolean, isTest = false): void {
+  const { AndOperation, OrOperation, PathExpr } = xpathLibrary();
+  const isLogic = expression instanceof AndOperation || expression instanceof OrOperation || isNot(expression);
+  for (const operand of operandsOf(expression)) adoptPaths(operand, isXml, isLogic);
+  if (!(expression instanceof PathExpr)) return;
+
+  const { filterPredicates = [], locationPath } = expression;
+  const predicates = [...filterPredicates, ...(locationPath?.steps.flatMap((step) => step.predicates) ?? [])];
+  for (const predicate of predicates) adoptPaths(predicate, isXml, true);
+  expression.evaluate = compilePath(expression, isXml, isTest);
 }
 
-function partsOf(expression: PathExpression): Expression[] {
-  const { lhs, rhs, filter, filterPredicates = [], locationPath, arguments: parameters = [] } = expression;
-  const predicates = locationPath?.steps.flatMap((step) => step.predicates) ?? [];
-  return [lhs, rhs, filter, ...filterPredicates, ...parameters, ...predicates].filter((part) => part !== undefined);
+function isNot(expression: Expression): boolean {
+  return expression.functionName === 'not';
 }
 
-function compilePath(path: PathExpression, isXml: boolean): Expression['evaluate'] {
+function operandsOf({ lhs, rhs, filter, arguments: parameters = [] }: PathExpression): Expression[] {
+  return [lhs, rhs, filter, ...parameters].filter((operand) => operand !== undefined);
+}
+
+function callsLast(expression: Expression): boolean {
+  return expression.functionName === 'last' || operandsOf(expression).some(callsLast);
+}
+
+function compilePath(path: PathExpression, isXml: boolean, isTest: boolean): Expression['evaluate'] {
   const { filter, filterPredicates = [], locationPath } = path;
   if (filter !== undefined && filterPredicates.length === 0 && !locationPath)
     return (context) => filter.evaluate(context);
 
-  const steps = compileSteps(locationPath?.steps ?? [], isXml);
+  const steps = compileSteps(locationPath?.steps ?? [], isXml, isTest);
   return (context) => {
     let nodes: readonly Node[] = [context.contextNode];
     if (filter !== undefined) nodes = applyPredicates(filterPredicates, nodesOf(filter.evaluate(context)), context);
@@ -46,7 +53,7 @@ function axisName(step: LocationStep | undefined): string {
   return xpathLibrary().Step.STEPNAMES[step?.axis ?? -1] ?? '';
 }
 
-function compileSteps(steps: readonly LocationStep[], isXml: boolean): Step[] {
+function compileSteps(steps: readonly LocationStep[], isXml: boolean, isTest: boolean): Step[] {
   const isDoubleSlashBeforeChild = (index: number) =>
     axisName(steps[index]) === 'descendant-or-self' &&
     steps[index]?.nodeTest.type === xpathLibrary().NodeTest.NODE &&
@@ -56,7 +63,7 @@ function compileSteps(steps: readonly LocationStep[], isXml: boolean): Step[] {
   return steps.flatMap((step, index) => {
     if (isDoubleSlashBeforeChild(index)) return [];
     if (isDoubleSlashBeforeChild(index - 1)) return compileDeepChildStep(step, isXml);
-    return compileStep(step, axisName(step), isXml);
+    return compileStep(step, axisName(step), isXml, isTest && index === steps.length - 1);
   });
 }
 
@@ -74,16 +81,19 @@ function compileDeepChildStep(step: LocationStep, isXml: boolean): Step {
   };
 }
 
-function compileStep(step: LocationStep, name: string, isXml: boolean): Step {
+function compileStep(step: LocationStep, name: string, isXml: boolean, needsOneNode = false): Step {
   const axis = AXES[name];
   if (axis === undefined) throw new Error(`the ${name} axis is not supported`);
   const test = compileNodeTest(step, name === 'attribute', isXml);
-  const { predicates } = step;
-  const lastPosition = literalNumber(predicates[0]) ?? Number.POSITIVE_INFINITY;
   const isReverse = /^(?:ancestor|preceding)/.test(name);
+  const isPlain = step.predicates.length === 0;
+  // From the first call of last() on, predicates wait for the walk to end.
+  const firstLate = step.predicates.findIndex(callsLast);
+  const early = firstLate < 0 ? step.predicates : step.predicates.slice(0, firstLate);
+  const late = step.predicates.slice(early.length);
+  const stopsAtFirst = needsOneNode && late.length === 0;
 
   return (allSources, context) => {
-    const isPlain = predicates.length === 0;
     // What precedes the last source takes in what precedes the others.
     const sources = isPlain && name === 'preceding' ? allSources.slice(-1) : allSources;
     // On every other axis, a walk that meets an earlier one would only repeat it.
@@ -91,36 +101,16 @@ function compileStep(step: LocationStep, name: string, isXml: boolean): Step {
     const found: Node[] = [];
     for (const source of sources) {
       const candidates: Node[] = [];
+      const sieve = early.length > 0 ? new Sieve(early, context) : undefined;
       axis(source, (node) => {
         if (!test(node, context)) return true;
         if (seen?.has(node)) return false;
         seen?.add(node);
-        return candidates.push(node) < lastPosition;
+        if (sieve?.passes(node) !== false) candidates.push(node);
+        return !sieve?.isSpent && !(stopsAtFirst && candidates.length > 0);
       });
-      for (const node of applyPredicates(predicates, candidates, context)) found.push(node);
+      for (const node of applyPredicates(late, candidates, context)) found.push(node);
     }
     return sources.length > 1 || isReverse ? inDocumentOrder(found) : found;
   };
-}
-
-function literalNumber(predicate: PathExpression | undefined): number | undefined {
-  const literal = predicate?.filter ?? predicate;
-  return literal instanceof xpathLibrary().XNumber ? literal.numberValue() : undefined;
-}
-
-function applyPredicates(
-  predicates: readonly Expression[],
-  candidates: readonly Node[],
-  context: Context,
-): readonly Node[] {
-  const { XNumber } = xpathLibrary();
-  let nodes = candidates;
-  for (const predicate of predicates) {
-    const contextSize = nodes.length;
-    nodes = nodes.filter((contextNode, index) => {
-      const value = predicate.evaluate({ ...context, contextNode, contextPosition: index + 1, contextSize });
-      return value instanceof XNumber ? value.numberValue() === index + 1 : (value as Value).booleanValue();
-    });
-  }
-  return nodes;
 }

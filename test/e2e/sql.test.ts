@@ -53,10 +53,10 @@ for (const [name, options, startServer] of ENGINES) {
         cpSync(join(ROOT, path), app.path(path), { recursive: true });
       }
       const { stdout } = await crawl(['/'], {}, { spider: 'banks' });
-      const expected = parse(readFileSync(shared('data', 'banks', 'expected.csv')), { columns: true, cast: true });
+      const expected = parse(readFileSync(shared('data', 'banks', 'expected.csv')), { from: 2, cast: true });
       const { rows } = await read('Largest_banks');
       assert.deepEqual(
-        rows.map(({ scraped_time, scraper, ...bank }) => bank),
+        rows.map(({ scraped_time, scraper, ...bank }) => Object.values(bank)),
         expected,
       );
       assert.match(stdout, /151\.98[67]/);

@@ -1,4 +1,5 @@
 import type Driver from 'mssql';
+import type { Connection } from 'tedious';
 import { messageOf } from '../../../errors.ts';
 import { loadOptionalPeer } from '../../../optional-peer.ts';
 import { DestinationError } from '../../destination.ts';
@@ -38,6 +39,7 @@ async function connect(driver: typeof Driver, config: Driver.config): Promise<Sq
     requestTimeout: REQUEST_TIMEOUT_MS,
     validateConnection: 'socket',
     pool: { max: 1 },
+    beforeConnect: config.options?.encrypt === true ? insistOnTls : undefined,
   });
   // The request that an error breaks reports it too. With no listener it would end the process.
   pool.on('error', () => {});
@@ -50,6 +52,17 @@ async function connect(driver: typeof Driver, config: Driver.config): Promise<Sq
         'TrustServerCertificate=yes to SQL_URL to go without the check.',
     );
   }
+}
+
+/** Even with `encrypt`, the driver logs in over plain TCP when the server, or anyone in between, says it has no TLS. */
+function insistOnTls(connection: Connection): void {
+  const logIn = connection.sendLogin7Packet.bind(connection);
+  connection.sendLogin7Packet = () => {
+    if (!connection.messageIo.tlsNegotiationComplete) {
+      throw new Error('The server offers no encryption. To log in without it, add Encrypt=no to SQL_URL.');
+    }
+    logIn();
+  };
 }
 
 const QUOTED_OR_COMMENT = /'[^']*'|"[^"]*"|\[[^\]]*\]|--.*|\/\*[\s\S]*?\*\//g;

@@ -88,3 +88,13 @@ test('a named instance is found through the SQL Server Browser', async (t) => {
   assert.equal(dialect.label, `SQL Server ${host}\\SQLEXPRESS/scraped`);
   assert.deepEqual(await connection.query('SELECT 7 AS seven'), { columns: ['seven'], rows: [[7]] });
 });
+
+test('a server without TLS gets no login unless the address allows that', async (t) => {
+  const server = await tdsServer(t);
+  // The password is wrong, so a login that was sent would fail in other words.
+  const dialect = await createMssqlDialect(`mssql://crawler:wrong@127.0.0.1:${server.port}/scraped`);
+  await assert.rejects(dialect.connect('read'), (error) => {
+    assert.match(error.message, /offers no encryption.*Encrypt=no/);
+    return dialect.classify(error) === 'terminal';
+  });
+});

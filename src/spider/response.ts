@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import type { Page } from 'playwright';
 import { messageOf } from '../errors.ts';
@@ -156,10 +157,11 @@ export class Response {
   /** The rows of a CSV body as objects, keyed by its first line. */
   csv(options: CsvOptions = {}): Record<string, string>[] {
     const { encoding } = options;
-    return readCsv(
-      encoding === undefined ? this.text : new (encodings().TextDecoder)(encoding).decode(this.body),
-      options,
-    );
+    if (encoding !== undefined) return readCsv(new (encodings().TextDecoder)(encoding).decode(this.body), options);
+    if (this.encoding === 'UTF-8' && !isUtf8(this.body)) {
+      throw new SyntaxError("The CSV is not UTF-8. Name its encoding, as in csv({ encoding: 'windows-1252' }).");
+    }
+    return readCsv(this.text, options);
   }
 
   urljoin(link: string): string {

@@ -120,6 +120,10 @@ test('CSV as people save it', () => {
   }
   assert.deepEqual(respond('1,2').csv({ headers: ['a', 'a'] }), [{ a: '1', 'a.1': '2' }]);
   assert.throws(() => respond('a,b\n1,2\n1,2,3').csv(), /Row 2 of the CSV has 3 values for 2 columns/);
+  assert.deepEqual(respond('a, b,\n1, "x,y",').csv(), [{ a: '1', b: 'x,y' }]);
+  assert.deepEqual(respond('Prices\r\na;b\r\n1;2').csv({ skipLines: 1 }), [{ a: '1', b: '2' }]);
+  for (const title of ['Prices', 'Prices,']) assert.throws(() => respond(`${title}\na,b\n1,2`).csv(), /skipLines/);
+  assert.throws(() => respond(latin1('a\né')).csv(), /not UTF-8/);
   assert.throws(() => respond('a\n"1').csv(), /not valid CSV/);
 });
 

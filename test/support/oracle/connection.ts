@@ -46,7 +46,6 @@ export class StandInConnection {
 
   async #observe(statement, work) {
     await new Promise(setImmediate);
-    if (this.#isOpen && this.#server.before(statement) === 'drop') await this.close();
     await this.ping();
     this.#server.statements.push(statement);
     const result = await work();

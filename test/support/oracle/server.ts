@@ -3,7 +3,7 @@ import oracledb from 'oracledb';
 import { StandInConnection } from './connection.ts';
 import { createDatabase, oracleError } from './engine.ts';
 
-/** `statements`, `before` and `after` are as on the TDS server. Each stand-in answers to its own service name. */
+/** `statements` and `after` are as on the TDS server. Each stand-in answers to its own service name. */
 export function startOracleStandIn({ characterSet = 'AL32UTF8', service = `s${crypto.randomUUID()}` } = {}) {
   const database = createDatabase(characterSet);
   const server = {
@@ -11,7 +11,6 @@ export function startOracleStandIn({ characterSet = 'AL32UTF8', service = `s${cr
     password: 'S3cret!pw',
     statements: [],
     connections: new Set(),
-    before() {},
     after() {},
   };
 

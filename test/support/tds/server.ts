@@ -12,14 +12,14 @@ import { readBatch, readBulk, readCall, readLogin, readTransactionVerb } from '.
 const { DONE, STATUS, done } = replies;
 
 /**
- * `statements` lists what was sent, with `BEGIN`, `COMMIT` and `ROLLBACK` for the driver's own calls. To inject a fault,
- * set `before` or `after`: each gets a statement, and may throw an `sqlError` or return `'drop'` to cut the connection.
- * With `tls` (a key and a cert) the server requires encryption.
+ * Stops when the test ends. `statements` lists what was sent, with `BEGIN`, `COMMIT` and `ROLLBACK` for the
+ * driver's own calls. To inject a fault, set `after`: it gets each statement once that has run, and may throw an
+ * `sqlError` or return `'drop'` to cut the connection. With `tls` (a key and a cert) the server requires encryption.
  */
-export async function startTdsServer({ user = 'crawler', password = 'S3cret!pw', tls, host = '127.0.0.1' } = {}) {
+export async function tdsServer(t, { user = 'crawler', password = 'S3cret!pw', tls, host = '127.0.0.1' } = {}) {
   const database = createDatabase();
   const sockets = new Set();
-  const server = { user, password, database: 'scraped', tls, statements: [], before() {}, after() {} };
+  const server = { user, password, database: 'scraped', tls, statements: [], after() {} };
   let lastId = 0;
 
   const listener = createServer({ noDelay: true }, (socket) => {
@@ -28,27 +28,17 @@ export async function startTdsServer({ user = 'crawler', password = 'S3cret!pw',
     serve(server, socket, new Executor(database, ++lastId));
   });
   await once(listener.listen(0, host), 'listening');
+  t.after(() => {
+    listener.close();
+    for (const socket of sockets) socket.destroy();
+  });
 
   const { port } = listener.address();
   const login = `${user}:${encodeURIComponent(password)}`;
   return Object.assign(server, {
     port,
     url: `mssql://${login}@${host}:${port}/${server.database}${tls ? '' : '?Encrypt=no'}`,
-    dropConnections() {
-      for (const socket of sockets) socket.destroy();
-    },
-    stop() {
-      server.dropConnections();
-      return new Promise((resolve) => listener.close(resolve));
-    },
   });
-}
-
-/** A server that stops when the test ends. */
-export async function tdsServer(t, options) {
-  const server = await startTdsServer(options);
-  t.after(() => server.stop());
-  return server;
 }
 
 function serve(server, socket, executor) {
@@ -87,7 +77,6 @@ function serve(server, socket, executor) {
 
   async function observe(statement, work) {
     server.statements.push(statement);
-    if (server.before(statement) === 'drop') return void socket.destroy();
     const result = await work();
     if (server.after(statement) === 'drop') socket.destroy();
     return result;

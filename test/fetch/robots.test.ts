@@ -101,6 +101,11 @@ for (const reply of [{ status: 401 }, { status: 403 }, { status: 404 }, { status
   });
 }
 
+test('its redirects are followed even where those of pages are not', async (t) => {
+  const moved = ({ url }) => (url.endsWith('/rules') ? BAN : { status: 301, headers: { location: '/rules' } });
+  assert.equal((await obeying(t, moved, { REDIRECT_MAX_TIMES: 0 }).judge(page('/no'))).kind, 'skip');
+});
+
 test("a 503 holds the host, and at last fails the host's requests", async (t) => {
   const { judge, fetched } = obeying(t, () => ({ status: 503 }));
   for (const path of ['/a', '/b']) {

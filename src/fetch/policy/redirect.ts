@@ -6,6 +6,8 @@ import { harmlessOf } from './headers.ts';
 
 /** A page may send a visitor back to itself to set a cookie, and a sign-in returns to where it began. */
 const MAX_VISITS = 4;
+/** RFC 9309 asks for five, beyond the one that may have led to the origin. Giving up sooner would allow everything. */
+const ROBOTS_REDIRECTS = 6;
 const SECRET_FIELD = /pass|pwd|secret|token|key\b|auth|credential|session|\b(otp|pin|pw)\b/i;
 
 export interface RedirectRules {
@@ -20,7 +22,8 @@ export function nextHop(request: RequestData, { status, location = '' }: Receipt
   if (redirects.filter((visited) => visited === url).length >= MAX_VISITS) {
     throw new FetchError('redirect-loop', `The redirects go round in a loop through ${url}`);
   }
-  if (redirects.length > rules.maxTimes) {
+  const isForRobots = redirects.some((visited) => visited.endsWith('/robots.txt'));
+  if (redirects.length > (isForRobots ? Math.max(rules.maxTimes, ROBOTS_REDIRECTS) : rules.maxTimes)) {
     throw new FetchError('too-many-redirects', `More than ${rules.maxTimes} redirects (REDIRECT_MAX_TIMES).`);
   }
 

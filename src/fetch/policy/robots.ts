@@ -7,7 +7,7 @@ import type { Store } from '../../store.ts';
 import { hostOf } from '../gate.ts';
 import { problemOfStatus } from '../status.ts';
 import { FetchError, type Problem, type Reply } from '../transport.ts';
-import { originOf, pathOf } from '../url-parts.ts';
+import { originOf, pathOf, staysInOrigin } from '../url-parts.ts';
 import { metaOf } from './meta.ts';
 import { isStart, sourceOf } from './reach.ts';
 import { compileRules, linesFor, type RobotsRules } from './robots-rules.ts';
@@ -108,14 +108,16 @@ export class Robots {
   }
 }
 
-/** It may reach what the request that needs it may reach, and by the same proxy. */
+/** It may reach what the request that needs it may reach, by the same proxy, and with no more of our headers. */
 function requestFor(origin: string, request: RequestData): RequestData {
   const proxyAuthorization = request.headers?.['proxy-authorization'];
+  const foreign = request.redirects?.findLast((from) => !staysInOrigin(from, request.url));
   return {
     url: `${origin}/robots.txt`,
     depth: isStart(request) ? 0 : 1,
     headers: proxyAuthorization ? { 'proxy-authorization': proxyAuthorization } : undefined,
     referer: sourceOf(request),
+    redirects: foreign === undefined ? undefined : [foreign],
     meta: {
       proxy: request.meta?.proxy,
       downloadTimeout: metaOf(request, 'downloadTimeout'),

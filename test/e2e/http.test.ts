@@ -126,6 +126,13 @@ describe('HTTP through the command', { concurrency: 2 }, () => {
     assert.deepEqual([items.length, reasons(items), code], [20, [], 0]);
   });
 
+  test('a retry in a later run may still reach the private host that the crawl started on', async (t) => {
+    const site = await serve(t, { '/': '<a href="/a">', '/a': () => (site.hits('/a') > 1 ? 'a' : 503) });
+    const { app } = await crawlSites(t, [site.url()], { settings: { RETRY_TIMES: 0 } });
+    const { code, stderr } = await app.run(['retry', 'sites']);
+    assert.deepEqual([code, site.hits('/a')], [0, 2], stderr);
+  });
+
   test('a second run with the cache asks the site for nothing', async (t) => {
     const site = await serve(t, { '/': redirect('/a'), '/a': '<a href="/b">', '/b': 'b' });
     const first = await crawlSites(t, [site.url()], { settings: { HTTPCACHE_ENABLED: true } });

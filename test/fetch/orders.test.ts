@@ -62,10 +62,12 @@ describe('headers', () => {
     assert.deepEqual(keys, ['k', 'k', undefined, undefined]);
   });
 
-  test('setHeader is for one origin, and survives a restart', (t) => {
+  test('setHeader is for one origin, and is never stored', (t) => {
     const store = new Map();
-    gateFor(t, {}, { store }).setHeader(SHOP, 'Authorization', 'Bearer t');
-    const sent = [SHOP, OTHER].map((url) => orderOf(gateFor(t, {}, { store }), url).headers.authorization);
+    const gate = gateFor(t, {}, { store });
+    gate.setHeader(SHOP, 'Authorization', 'Bearer t');
+    const sent = [SHOP, OTHER].map((url) => orderOf(gate, url).headers.authorization);
+    assert.doesNotMatch(JSON.stringify([...store]), /Bearer/);
     assert.deepEqual(sent, ['Bearer t', undefined]);
   });
 });
@@ -231,6 +233,11 @@ describe('proxies', () => {
   test('a wrong one is refused without its password', (t) => {
     assert.throws(() => gateFor(t, { PROXY_URLS: ['ftp://me:hunter2@a'] }), { message: /^Entry 1 (?!.*hunter2)/ });
   });
+});
+
+test('a local file gets the conditions of its request', (t) => {
+  const headers = { 'if-none-match': '"1"' };
+  assert.deepEqual(orderOf(gateFor(t), { url: 'file:///a', headers }).headers, headers);
 });
 
 test('meta overrides the limits, in either spelling', (t) => {

@@ -27,7 +27,7 @@ export async function crawlSites(t, starts, { settings = {}, env = {} } = {}) {
   async function again(...args) {
     const file = `run${++runs}.jsonl`;
     const result = await app.run(['sites', '-o', file, ...args], { env });
-    return { ...result, items: app.exists(file) ? app.jsonLines(file) : [], again };
+    return { ...result, items: app.exists(file) ? app.jsonLines(file) : [], app, again };
   }
   return again();
 }

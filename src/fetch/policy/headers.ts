@@ -35,7 +35,8 @@ export class HeaderPolicy {
   readonly #chosen: Headers;
   readonly #defaults: Headers;
   readonly #hasCredentials: boolean;
-  readonly #byOrigin: Map<string, Headers>;
+  /** These hold passwords and tokens, so they never go to the store. A resumed run logs in again. */
+  readonly #byOrigin = new Map<string, Headers>();
 
   constructor(settings: Settings, store: Store) {
     const given = Object.entries(settings.DEFAULT_REQUEST_HEADERS).map(([name, value]) => [name.toLowerCase(), value]);
@@ -50,13 +51,11 @@ export class HeaderPolicy {
     this.#store = store;
     this.#sendsReferer = settings.REFERER_ENABLED;
     this.#hasCredentials = Object.keys(this.#chosen).some((name) => CREDENTIAL.test(name));
-    this.#byOrigin = new Map(store.get('origin-headers') as [string, Headers][] | undefined);
   }
 
   set(url: string, name: string, value: string): void {
     const { origin } = new URL(url);
     this.#byOrigin.set(origin, { ...this.#byOrigin.get(origin), ...checked({ [name.toLowerCase()]: value }) });
-    this.#store.set('origin-headers', [...this.#byOrigin]);
   }
 
   /** A new object each time. Throws a `FetchError` for a header that cannot be sent. */

@@ -22,7 +22,7 @@ export class OrderMaker {
   /** Throws a `FetchError` for a request that cannot be sent. */
   orderFor(request: RequestData, allowPrivate: boolean): Order {
     const { url, method = 'GET', body, browser, save } = request;
-    if (url.startsWith('file:')) return { url, method, headers: {}, allowPrivate, browser, save };
+    if (url.startsWith('file:')) return { url, method, headers: request.headers ?? {}, allowPrivate, browser, save };
 
     const headers = this.headers.headersFor(request);
     const jar = this.#jarFor(request);

@@ -1,0 +1,94 @@
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+import { CATALOGUE_SPIDER, catalogue, expectExit, productPage, range } from '../support/catalogue.ts';
+import { project, spiderSource } from '../support/project.ts';
+import { redirect, serve } from '../support/site.ts';
+
+const LOGIN = `async login(session) {
+    await session.fetch(new Request(this.args.url + 'login', { form: { user: 'ann' } }));
+  }
+  isLoggedOut(response) { return response.url.includes('/login'); }
+  ${CATALOGUE_SPIDER}`;
+
+/** A site whose first session expires after `lifetime` pages. */
+async function members(t, { lifetime, robots = 404, accepts = true }) {
+  let logins = 0;
+  let served = 0;
+  const site = await serve(t, ({ path, method, headers }) => {
+    if (path === '/robots.txt') return robots;
+    if (method === 'POST') return redirect('/welcome', 302, { 'set-cookie': `session=${++logins}` });
+    if (path === '/welcome' || path.startsWith('/login')) return '<p class="price">Please log in</p>';
+    const isValid = accepts && headers.cookie === `session=${logins}` && (logins > 1 || served++ < lifetime);
+    if (!isValid) return redirect('/login-form');
+    return path === '/'
+      ? range(20)
+          .map((id) => `<a href="/p/${id}">link</a>`)
+          .join('')
+      : productPage(1);
+  });
+  const app = project(t, { 'crawlers/shop.ts': spiderSource(LOGIN) });
+  return { app, site, result: await app.run(['shop', '-a', `url=${site.url()}`]) };
+}
+
+describe('logins, middlewares and events', { concurrency: 2 }, () => {
+  for (const robots of [404, 'User-agent: *\nDisallow: /login-form']) {
+    test(`an expired session gives one new login and no junk (robots.txt: ${JSON.stringify(robots)})`, async (t) => {
+      const { app, site, result } = await members(t, { lifetime: 9, robots });
+      expectExit(result, 0);
+      assert.equal(site.hits('/login'), 2);
+      assert.deepEqual(
+        app.sql('SELECT id, price FROM shop ORDER BY id'),
+        range(20).map((id) => ({ id, price: '1.50' })),
+      );
+    });
+  }
+
+  test('a login that does not work fails the run, and is not tried for ever', async (t) => {
+    const { site, result } = await members(t, { accepts: false });
+    assert.match(expectExit(result, 3), /even after a new login/);
+    assert.equal(site.hits('/login'), 2);
+  });
+
+  test('middlewares change, answer, replace and ignore requests', async (t) => {
+    const middleware = `import { IgnoreRequest, Response } from 'crawlpipe';
+      export default class {
+        constructor({ options }) { this.tag = options.tag; }
+        processRequest(request) {
+          request.headers['X-Tag'] = this.tag;
+          if (request.url.endsWith('/0')) throw new IgnoreRequest('not wanted');
+          if (request.url.endsWith('/1')) return new Response({ url: request.url, body: '<p class="price">made</p>' });
+        }
+        processResponse(request, response) {
+          return response.status === 418 ? request.replace({ url: request.url + '2' }) : response;
+        }
+        processException(request, error) {
+          return new Response({ url: request.url, body: '<p class="price">rescued</p>' });
+        }
+      }`;
+    const page = (id, request) => (id === 2 ? 418 : id === 3 ? void request.socket.destroy() : productPage(id));
+    const settings = { DOWNLOADER_MIDDLEWARES: { own: { order: 1, tag: 'yes' } } };
+    const shop = await catalogue(t, { count: 4, page, settings, files: { 'middlewares/own.ts': middleware } });
+    assert.match(expectExit(await shop.run(), 0), /5 = 4 ok \+ 0 failed \+ 1 skipped/);
+    assert.deepEqual(shop.app.sql('SELECT id, price FROM shop ORDER BY id'), [
+      { id: 1, price: 'made' },
+      { id: 2, price: '22.50' },
+      { id: 3, price: 'rescued' },
+    ]);
+    assert.ok(shop.site.pages().every(({ headers }) => headers['x-tag'] === 'yes'));
+    assert.equal(shop.site.hits('/p/0') + shop.site.hits('/p/1'), 0);
+  });
+
+  test('listeners hear of the run, its requests and its items', async (t) => {
+    const spider = `heard = {};
+      constructor(args) {
+        super(args);
+        for (const name of ['runStarted', 'responseReceived', 'requestFailed', 'itemScraped', 'batchDelivered']) {
+          this.events.on(name, () => { this.heard[name] = (this.heard[name] ?? 0) + 1; this.stats.inc('own/heard'); });
+        }
+        this.events.on('runFinished', ({ exitCode, stats }) => console.log(JSON.stringify([this.heard, exitCode, stats['own/heard']])));
+      } ${CATALOGUE_SPIDER}`;
+    const shop = await catalogue(t, { count: 3, spider, page: (id) => (id === 0 ? 404 : productPage(id)) });
+    const heard = { runStarted: 1, responseReceived: 4, requestFailed: 1, itemScraped: 2, batchDelivered: 1 };
+    assert.deepEqual(JSON.parse((await shop.run()).stdout), [heard, 0, 9]);
+  });
+});

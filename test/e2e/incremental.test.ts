@@ -1,0 +1,84 @@
+import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { describe, test } from 'node:test';
+import { expectExit } from '../support/catalogue.ts';
+import { project, spiderSource } from '../support/project.ts';
+import { redirect, serve } from '../support/site.ts';
+
+const SPIDER = `*parse(response) {
+  for (const row of response.css('li')) yield { sku: row.attrib.id, price: row.text() };
+  yield* response.followAll({ css: 'a' });
+}`;
+
+/** A site of `pages` with ETags, behind a redirect. A page that is a number answers with that status. */
+async function tagged(t, settings = {}) {
+  const pages = {
+    '/home': '<a href="/a">a</a><a href="/b">b</a>',
+    '/a': '<li id="1">1<li id="2">2',
+    '/b': '<li id="3">3',
+  };
+  const statuses = [];
+  const site = await serve(t, ({ path, headers }) => {
+    const body = pages[path] ?? 404;
+    if (path === '/') return redirect('/home');
+    if (typeof body === 'number') return body;
+    const etag = `"${Buffer.from(body).toString('hex')}"`;
+    statuses.push(headers['if-none-match'] === etag ? 304 : 200);
+    return { status: statuses.at(-1), headers: { etag }, body };
+  });
+  const app = project(t, {
+    'crawlers/shop.ts': spiderSource(SPIDER),
+    'settings.json': JSON.stringify({ INCREMENTAL: true, ITEM_KEY: 'sku', RETRY_TIMES: 0, ...settings }),
+  });
+  const run = (...words) => app.run(['shop', '-a', `url=${site.url()}`, ...words]);
+  const rows = () =>
+    app.sql('SELECT sku, price FROM shop ORDER BY sku, rowid').map(({ sku, price }) => `${sku}=${price}`);
+  assert.match(expectExit(await run(), 0), /3 new, 0 changed, 0 unchanged, 0 removed/);
+  statuses.length = 0;
+  return { pages, statuses, app, run, rows };
+}
+
+describe('incremental crawls', { concurrency: 2 }, () => {
+  test('unchanged pages answer 304, also behind a redirect, and their links are followed', async (t) => {
+    const shop = await tagged(t);
+    for (const _ of [1, 2]) assert.match(expectExit(await shop.run(), 0), /0 new, 0 changed, 3 unchanged, 0 removed/);
+    assert.deepEqual(shop.statuses, Array(6).fill(304));
+    assert.deepEqual(shop.rows(), ['1=1', '2=2', '3=3']);
+  });
+
+  test('only changes are exported, and removed keys are listed', async (t) => {
+    const shop = await tagged(t);
+    shop.pages['/a'] = '<li id="1">9<li id="4">4';
+    assert.match(expectExit(await shop.run(), 0), /1 new, 1 changed, 1 unchanged, 1 removed/);
+    assert.deepEqual(shop.rows(), ['1=1', '1=9', '2=2', '3=3', '4=4']);
+    assert.deepEqual(shop.app.jsonLines(`storage/removed/${readdirSync(shop.app.path('storage/removed'))[0]}`), [
+      ['2'],
+    ]);
+  });
+
+  test('a run with a failed page infers no removal, and doubles nothing', async (t) => {
+    const shop = await tagged(t);
+    const { '/b': page } = shop.pages;
+    Object.assign(shop.pages, { '/a': '<li id="1">9<li id="2">2', '/b': 500 });
+    assert.match(expectExit(await shop.run(), 3), /0 new, 1 changed, 1 unchanged, 0 removed/);
+    shop.pages['/b'] = page;
+    assert.match(expectExit(await shop.run(), 0), /0 new, 0 changed, 3 unchanged, 0 removed/);
+    assert.deepEqual(shop.rows(), ['1=1', '1=9', '2=2', '3=3']);
+  });
+
+  test('changes that were held back are found again', async (t) => {
+    const shop = await tagged(t, { PUBLISH: 'on-success' });
+    shop.pages['/b'] = '<li id="3">9';
+    expectExit(await shop.run('-s', 'CHECKS={minItems:50}'), 3);
+    assert.match(expectExit(await shop.run(), 0), /0 new, 1 changed, 2 unchanged/);
+    assert.deepEqual(shop.rows(), ['1=1', '2=2', '3=3', '3=9']);
+  });
+
+  test('a mended spider parses again, a new table gets everything, and replace is refused', async (t) => {
+    const shop = await tagged(t);
+    shop.app.write('crawlers/shop.ts', spiderSource(SPIDER.replace('row.text()', "row.text().replace('3', '3.0')")));
+    assert.match(expectExit(await shop.run(), 0), /0 new, 1 changed, 2 unchanged/);
+    assert.match(expectExit(await shop.run('-s', 'SQL_TABLE=other'), 0), /3 new/);
+    assert.match(expectExit(await shop.run('-s', 'WRITE_MODE=replace'), 2), /must not replace a table/);
+  });
+});

@@ -1,0 +1,32 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { Ajv } from 'ajv';
+import { mergeSettings } from '../../src/settings/merge.ts';
+import { DEFAULT_SETTINGS, SETTING_SCHEMAS } from '../../src/settings/schema.ts';
+
+const merged = (values) => mergeSettings([{ source: 'a test', values }]).settings;
+
+test('every setting is a valid schema that accepts its default, also as text', () => {
+  const ajv = new Ajv({ allowUnionTypes: true });
+  for (const [name, schema] of Object.entries(SETTING_SCHEMAS)) {
+    const validate = ajv.compile(schema);
+    const value = DEFAULT_SETTINGS[name];
+    if (value === undefined) continue;
+    assert.ok(validate(value), name);
+    assert.deepEqual(merged({ [name]: typeof value === 'string' ? value : JSON.stringify(value) })[name], value, name);
+  }
+});
+
+test('a slip in any name is refused, and names of the user are kept', () => {
+  for (const name of Object.keys(SETTING_SCHEMAS)) {
+    assert.throws(() => merged({ [name.toLowerCase()]: 1 }), new RegExp(`Did you mean ${name}\\?`));
+    assert.throws(() => merged({ [name.slice(1)]: 1 }), /Did you mean/);
+  }
+  assert.equal(merged({ SHOP_REGION: 'north' }).SHOP_REGION, 'north');
+});
+
+test('a wrong value is named without showing a secret', () => {
+  assert.throws(() => merged({ DOWNLOAD_DELAY: '1,5' }), /DOWNLOAD_DELAY \(from a test\) must be number, got '1,5'/);
+  assert.throws(() => merged({ WRITE_MODE: 'merge' }), /must be one of append, upsert, replace/);
+  assert.throws(() => merged({ SQL_URL: ['postgres://ann:hunter22@db/x'] }), /ann:\*\*\*@db/);
+});

@@ -5,7 +5,7 @@ export function nearestName(given: string, known: Iterable<string>): string | un
   let nearest: string | undefined;
   let limit = given.length < 5 ? 1 : 2;
   for (const name of known) {
-    const edits = distance(given.toLowerCase(), name.toLowerCase());
+    const edits = editsBetween(given.toLowerCase(), name.toLowerCase());
     if (edits <= limit) {
       nearest = name;
       limit = edits - 1;
@@ -18,4 +18,10 @@ export function nearestName(given: string, known: Iterable<string>): string | un
 export function didYouMean(given: string, known: Iterable<string>): string {
   const nearest = nearestName(given, known);
   return nearest === undefined ? '' : ` Did you mean ${nearest}?`;
+}
+
+/** Two swapped letters are one slip of the fingers. */
+function editsBetween(first: string, second: string): number {
+  const edits = distance(first, second);
+  return edits === 2 && [...first].sort().join() === [...second].sort().join() ? 1 : edits;
 }

@@ -6,6 +6,10 @@ export const COMMANDS = {
   retry: "Fetch the last run's failed requests, and deliver kept rows",
   publish: 'Accept a run that failed its checks, and deliver it',
   replay: 'Run a spider over its cached responses',
+  runs: 'List the history of runs',
+  why: 'Say what became of a URL, and which pages led to it',
+  report: 'Write an HTML report of the last run',
+  worker: 'Fetch, render and parse for a coordinator at QUEUE_URL',
 };
 
 export function isCommandName(word: string): word is keyof typeof COMMANDS {

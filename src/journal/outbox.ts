@@ -34,8 +34,8 @@ interface StoredChunk {
 
 const ROWS_PER_CHUNK = 5000;
 
-/** A response's rows share a batch, so that they land whole, up to this size. */
-const WHOLE_RESPONSE_BYTES = 64 * 1024 * 1024;
+/** A response's rows share a batch, so that they land whole, up to what fits in memory with ease. */
+const WHOLE_RESPONSE = { rows: 150_000, bytes: 16 * 1024 * 1024 };
 
 const IN_LANE = 'run = @run AND sink = @sink AND route = @route';
 
@@ -108,7 +108,7 @@ export class Outbox {
     for (const chunk of chunks) {
       const isFull = rows >= limits.maxRows || bytes >= limits.maxBytes;
       const continuesResponse = chunk.request !== null && chunk.request === last.request;
-      if (isFull && !(continuesResponse && bytes < WHOLE_RESPONSE_BYTES)) break;
+      if (isFull && !(continuesResponse && rows < WHOLE_RESPONSE.rows && bytes < WHOLE_RESPONSE.bytes)) break;
       rows += chunk.rows;
       bytes += chunk.bytes;
       last = chunk;

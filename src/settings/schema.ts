@@ -6,6 +6,7 @@ import { FEED_SETTINGS } from './groups/feeds.ts';
 import { FETCH_SETTINGS } from './groups/fetch.ts';
 import { FILE_SETTINGS } from './groups/files.ts';
 import { SQL_SETTINGS } from './groups/sql.ts';
+import { WORKER_SETTINGS } from './groups/workers.ts';
 
 export const SETTING_SCHEMAS = {
   ...CRAWL_SETTINGS,
@@ -15,6 +16,7 @@ export const SETTING_SCHEMAS = {
   ...SQL_SETTINGS,
   ...FEED_SETTINGS,
   ...FILE_SETTINGS,
+  ...WORKER_SETTINGS,
 };
 
 type Schemas = typeof SETTING_SCHEMAS;

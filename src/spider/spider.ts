@@ -5,6 +5,7 @@ import { DEFAULT_SETTINGS, type Settings, type SettingsInput } from '../settings
 import { Counters, type CrawlEvents, type StatsCollector } from './events.ts';
 import { Request } from './request.ts';
 import type { Response } from './response.ts';
+import { SpiderState } from './state.ts';
 
 /** What a callback gives: items and requests, one or many, at once or over time. */
 export type Output<Yielded = Item | object> =
@@ -59,6 +60,8 @@ export class Spider {
   settings: Settings = DEFAULT_SETTINGS;
   logger: Logger = SILENT;
   stats: StatsCollector = new Counters();
+  /** Shared by all workers, and kept across a resume. */
+  state: SpiderState = new SpiderState();
   readonly events: CrawlEvents = new EventEmitter();
 
   constructor(args: Readonly<Record<string, string | undefined>> = {}) {

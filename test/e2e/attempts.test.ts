@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { catalogue, expectExit, productPage, range } from '../support/catalogue.ts';
+import { catalogue, expectExit, productPage } from '../support/catalogue.ts';
 import { project, spiderSource } from '../support/project.ts';
 import { redirect, serve } from '../support/site.ts';
 
@@ -80,7 +80,7 @@ describe('attempts', { concurrency: 2 }, () => {
       /import \{ Request \} from 'crawlpipe'/,
       /yield\*/,
       /response.follow/,
-      /price holds a selection/,
+      /A selection is not data/,
     ]) {
       assert.match(log, fix);
     }

@@ -16,6 +16,7 @@ export const command = defineCommand({
     ...JOB_OPTIONS,
     ...OUTPUT_OPTIONS,
     limit: { type: 'string', value: 'N', help: 'Stop after N items' },
+    workers: { type: 'string', value: 'N', help: 'Fetch and parse in N threads' },
     offline: { type: 'boolean', help: "Answer every request from the spider's recordings" },
     'dry-run': {
       type: 'boolean',
@@ -31,6 +32,7 @@ export const command = defineCommand({
     const layers = [
       { source: '--dry-run', values: values['dry-run'] ? SAMPLE : {} },
       ...layersIn(values),
+      { source: '--workers', values: { WORKERS: values.workers } },
       { source: '--limit', values: { CLOSESPIDER_ITEMCOUNT: values.limit } },
     ];
     const job = await jobFor(spider, argumentsIn(values), await sourcesFor(values, layers));

@@ -128,7 +128,7 @@ export class Crawl implements TaskSource, Controls {
     const page = this.#parts.memory?.recall(entry);
     const request = page === undefined ? entry.hop : conditionalRequest(entry.hop, page);
     const admission = this.#parts.gate.admit(request);
-    const ticket = { entry, page, generation: this.#login.generation };
+    const ticket = { entry, page, generation: this.#login.generationOf(entry) };
     this.#hasBegun = true;
     switch (admission.kind) {
       case 'go':

@@ -1,4 +1,5 @@
 import type { Gate } from '../../fetch/gate.ts';
+import type { Entry } from '../../journal/frontier.ts';
 import type { RequestData } from '../../spider/request-data.ts';
 import type { Spider } from '../../spider/spider.ts';
 import type { Store } from '../../store.ts';
@@ -13,14 +14,16 @@ export function uncached(request: RequestData): RequestData {
 
 /** Logs in once for the whole crawl, and once more for each expiry, however many requests meet it. */
 export class Login {
-  /** Rises with each login. A request that went out under an older one is simply repeated. */
-  generation = 0;
   isUnderWay = false;
   readonly #spider: Spider;
   readonly #gate: Gate;
   readonly #store: Store;
   /** The requests that have caused a login. Each may do so once, or one odd page would log in for ever. */
   readonly #causes = new Set<number>();
+  /** For redirected requests, the login under which their first hop went out. */
+  readonly #firstHops = new Map<number, number>();
+  /** Rises with each login. A request that went out under an older one is simply repeated. */
+  #generation = 0;
   #hasWorked = true;
 
   constructor(spider: Spider, gate: Gate, store: Store) {
@@ -34,13 +37,22 @@ export class Login {
     if (!(this.#store.get(IN_JAR) && this.#spider.isLoggedOut)) await this.run();
   }
 
-  succeeded(generation: number): void {
-    if (generation === this.generation) this.#hasWorked = true;
+  generationOf({ id, hop }: Entry): number {
+    return hop.redirects === undefined ? this.#generation : (this.#firstHops.get(id) ?? 0);
+  }
+
+  redirected(id: number, generation: number): void {
+    if (this.#spider.isLoggedOut) this.#firstHops.set(id, generation);
+  }
+
+  succeeded(id: number, generation: number): void {
+    this.#firstHops.delete(id);
+    if (generation === this.#generation) this.#hasWorked = true;
   }
 
   /** What to do about a request that found itself logged out. */
   decide(id: number, generation: number): 'repeat' | 'log-in' | 'fail' {
-    if (this.isUnderWay || generation < this.generation) return 'repeat';
+    if (this.isUnderWay || generation < this.#generation) return 'repeat';
     if (this.#spider.login === undefined || !this.#hasWorked || this.#causes.has(id)) return 'fail';
     this.#causes.add(id);
     this.#hasWorked = false;
@@ -69,7 +81,7 @@ export class Login {
       });
     } finally {
       await release();
-      this.generation += 1;
+      this.#generation += 1;
       this.isUnderWay = false;
     }
     this.#store.set(IN_JAR, !usesHeaders);

@@ -71,7 +71,7 @@ export class Settler {
       gate.settle(task.request, receipt);
       if (receipt || problem) tally.downloaded(task.request.url, receipt, problem?.reason);
     }
-    if (outcome.kind === 'parsed' || outcome.kind === 'unchanged') login.succeeded(ticket.generation);
+    if (outcome.kind === 'parsed' || outcome.kind === 'unchanged') login.succeeded(entry.id, ticket.generation);
     if ('closeReason' in outcome && outcome.closeReason !== undefined) controls.close(outcome.closeReason);
 
     const isDuplicate = (outcome.kind === 'parsed' || outcome.kind === 'unchanged') && !intake.claimLanding(entry);
@@ -113,7 +113,7 @@ export class Settler {
   }
 
   async #redirect(ticket: Ticket, receipt: Receipt): Promise<void> {
-    const { gate, intake, committer, scheduler } = this.#parts;
+    const { gate, intake, committer, scheduler, login } = this.#parts;
     const { entry } = ticket;
     let hop: RequestData;
     try {
@@ -122,6 +122,7 @@ export class Settler {
       if (!(error instanceof FetchError)) throw error;
       return this.#fail(ticket, { reason: error.reason, message: error.message });
     }
+    login.redirected(entry.id, ticket.generation);
     const refusal = intake.refusalOf(hop);
     if (refusal !== undefined) return this.refuse({ ...ticket, entry: { ...entry, hop } }, refusal);
     if (intake.wasParsed(entry, hop)) committer.skip({ ...entry, hop }, 'duplicate');

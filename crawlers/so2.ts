@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { Request, type Response, readHdf5, type Session, Spider } from 'crawlpipe';
+import { type Failure, Request, type Response, readHdf5, type Session, Spider } from 'crawlpipe';
 import { type Granule, searchGranules, searchUrl } from './so2/cmr.ts';
 import { Earthdata } from './so2/earthdata.ts';
 import { localGranules } from './so2/local-granules.ts';
@@ -63,7 +63,16 @@ export default class So2 extends Spider {
   async *start() {
     if (this.#found === undefined) yield* await localGranules(this.#folder);
     for (const { url, name, checksum } of this.#found ?? []) {
-      yield new Request(url, { save: { store: this.#folder, name, checksum, signature: HDF5_SIGNATURE } });
+      const save = { store: this.#folder, name, checksum, signature: HDF5_SIGNATURE };
+      yield new Request(url, { save, errback: this.downloadFailed });
+    }
+  }
+
+  downloadFailed({ status, reason }: Failure) {
+    if (status === 401) {
+      this.logger.error('Earthdata refused the login. Check EARTHDATA_PASSWORD, or renew EARTHDATA_TOKEN.');
+    } else if (reason === 'wrong-content') {
+      this.logger.error('Check that your Earthdata profile has approved the GES DISC application.');
     }
   }
 

@@ -87,7 +87,7 @@ test('a download that is killed leaves no file, and goes on in the next run', as
     await setTimeout(20);
   child.kill('SIGKILL');
   await done;
-  assert.deepEqual(readdirSync(store), ['.partial']);
+  assert.match(readdirSync(store).join(), /^\.partial-\w+$/);
 
   const { code, stderr } = await folder.run(args);
   assert.equal(code, 0, stderr);

@@ -19,7 +19,6 @@ async function setUp(t, names, projectFiles = {}) {
 }
 
 const authorized = (site) => site.requests.filter((request) => request.headers.authorization);
-const visible = (path) => readdirSync(path).filter((name) => !name.startsWith('.'));
 
 function assertNowhere(secret, folder, stderr) {
   assert.ok(!stderr.includes(secret));
@@ -38,7 +37,7 @@ describe('so2 with dates', needsShared(), () => {
     const first = await run();
     assert.equal(first.code, 0, first.stderr);
     assert.deepEqual(folder.counts(), counts);
-    assert.deepEqual(visible(folder.path('data')), names);
+    assert.deepEqual(readdirSync(folder.path('data')), names);
     assert.equal(nasa.cmr.pages().length, 3);
     assert.deepEqual(Object.fromEntries(new URL(nasa.cmr.pages()[0].url, nasa.cmr.origin).searchParams), {
       short_name: 'OMPS_NPP_NMSO2_PCA_L2',
@@ -77,7 +76,7 @@ describe('so2 with dates', needsShared(), () => {
     const { code, stderr } = await run(env);
     assert.equal(code, 0, stderr);
     assert.deepEqual(folder.counts(), { 'a.nc4': 560, 'b.nc4': 560 });
-    assert.deepEqual(visible(folder.path('data')), ['a.nc4', 'b.nc4']);
+    assert.deepEqual(readdirSync(folder.path('data')), ['a.nc4', 'b.nc4']);
     assert.deepEqual([...nasa.login.requests, ...authorized(nasa.cmr), ...authorized(nasa.storage)], []);
     assertNowhere(TOKEN, folder, stderr);
   });
@@ -86,13 +85,14 @@ describe('so2 with dates', needsShared(), () => {
     const { nasa, folder, run } = await setUp(t, ['a.nc4']);
     const refused = await run({ ...ACCOUNT, EARTHDATA_PASSWORD: 'mistyped' });
     assert.equal(refused.code, 3, refused.stderr);
-    assert.match(refused.stderr, /401/);
+    assert.match(refused.stderr, /Earthdata refused the login/);
 
     nasa.state.approved = false;
     const unapproved = await run(ACCOUNT);
     assert.equal(unapproved.code, 3, unapproved.stderr);
     assert.match(unapproved.stderr, /a\.nc4 was not saved: a web page came instead/);
-    assert.deepEqual(visible(folder.path('data')), []);
+    assert.match(unapproved.stderr, /approved the GES DISC application/);
+    assert.deepEqual(readdirSync(folder.path('data')), []);
   });
 
   test('a missing account, and a search that finds nothing, say what to do', async (t) => {

@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { constants, mkdir, open, readdir, rm, stat } from 'node:fs/promises';
+import { constants, mkdir, open, readdir, rm, rmdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { RawHeaders } from '../../spider/response.ts';
 
@@ -60,6 +60,8 @@ export class PartialFile {
 
   async discard(): Promise<void> {
     await rm(this.path, { force: true });
+    // The folder stays if it holds another copy.
+    await rmdir(dirname(this.path)).catch(() => {});
   }
 }
 

@@ -7,7 +7,7 @@ import type { SaveOptions } from '../../spider/save-options.ts';
 import { FetchError } from '../transport.ts';
 import { expandHome } from './expand-home.ts';
 
-const PARTIAL_FOLDER = '.partial';
+const PARTIAL_PREFIX = '.partial-';
 const DAY_MS = 86_400_000;
 const HEAD_BYTES = 256;
 
@@ -22,7 +22,7 @@ export class StoredFile {
     const store = resolve(expandHome(options.store));
     const parts = safeParts(options.name);
     this.path = join(store, ...parts);
-    this.partialFolder = join(store, PARTIAL_FOLDER, createHash('sha1').update(parts.join('/')).digest('hex'));
+    this.partialFolder = join(store, PARTIAL_PREFIX + createHash('sha1').update(parts.join('/')).digest('hex'));
     this.#options = options;
   }
 
@@ -67,7 +67,7 @@ export async function checksumOf(path: string, algorithm: string): Promise<strin
 function safeParts(name: string): string[] {
   const parts = name.split(/[/\\]/).filter((part) => part !== '' && part !== '.');
   const leaves = win32.parse(name).root !== '' || parts.some((part) => /^[. ]+$/.test(part));
-  if (leaves || parts.length === 0 || parts[0]?.toLowerCase() === PARTIAL_FOLDER || name.includes('\0')) {
+  if (leaves || parts.length === 0 || parts[0]?.toLowerCase().startsWith(PARTIAL_PREFIX) || name.includes('\0')) {
     throw new FetchError('unsafe-name', `Cannot save as ${JSON.stringify(name)}: expected a path inside the store.`);
   }
   return parts;

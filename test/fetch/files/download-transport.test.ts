@@ -28,7 +28,7 @@ async function setUp(t, route, maxBytes = 0) {
     newTransport,
     saved: () => readFileSync(path),
     ranges: () => site.requests.map((request) => request.headers.range),
-    leftovers: () => (existsSync(`${store}/.partial`) ? readdirSync(`${store}/.partial`, { recursive: true }) : []),
+    leftovers: () => readdirSync(store).filter((name) => name !== 'a'),
     download: ({ headers = {}, transport = shared, ...save } = {}) =>
       transport.fetch({
         url: site.url(`/file?signature=${site.requests.length}`),
@@ -140,12 +140,10 @@ test('redirects and errors are handed back, and only a whole file is saved', asy
 });
 
 test('no name leads out of the store', () => {
-  const piece = fc.constantFrom('..', '.', '/', '\\', 'a', 'C:', ' ', '~', '\0', '%2e', '.partial');
+  const piece = fc.constantFrom('..', '.', '/', '\\', 'a', 'C:', ' ', '~', '\0', '%2e', '.partial-');
   const staysInside = (name) => {
     try {
-      return !/^(\.\.(\/|$)|\.partial(\/|$)|$)/.test(
-        relative('/store', new StoredFile({ store: '/store', name }).path),
-      );
+      return !/^(\.\.(\/|$)|\.partial-|$)/.test(relative('/store', new StoredFile({ store: '/store', name }).path));
     } catch (error) {
       return error.reason === 'unsafe-name';
     }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { symlinkSync } from 'node:fs';
 import { relative } from 'node:path';
 import { test } from 'node:test';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -25,6 +26,9 @@ test('paths, file URLs, folders and globs give sorted file URLs', async (t) => {
   assert.deepEqual(await names(`${path('in (1)')}\\deep\\*.csv`), ['deep/é.csv']);
   assert.deepEqual(await names(relative('.', path('in (1)/b.csv'))), ['b.csv']);
   assert.deepEqual(await names(pathToFileURL(path('in (1)/a #1 100%.csv')).href), ['a #1 100%.csv']);
+
+  symlinkSync(path('in (1)/b.csv'), path('empty/link.csv'));
+  assert.deepEqual(await names(path('empty')), ['../empty/link.csv']);
 
   const { HOME } = process.env;
   t.after(() => Object.assign(process.env, { HOME }));

@@ -13,12 +13,13 @@ export const EXPORTERS = {
 
   async sql(context: DestinationContext, storageDir: string): Promise<Sink> {
     const { createSqlDestination } = await import('./sql/sql-destination.ts');
+    const { withThreadedWrites } = await import('./sql/threaded-writes.ts');
     const { SQL_URL } = context.settings;
     const url = SQL_URL ?? `sqlite:${shortPath(join(storageDir, 'items.db'))}`;
     // Two names, so that rows bound for SQL_URL never end in items.db because one command left the setting out.
     return {
       name: SQL_URL === undefined ? 'items.db' : 'SQL_URL',
-      destination: await createSqlDestination(context, url),
+      destination: withThreadedWrites(await createSqlDestination(context, url), context, url),
     };
   },
 };

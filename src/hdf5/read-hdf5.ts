@@ -1,4 +1,5 @@
 import type { Row } from '../item/item.ts';
+import { rowBuilder } from '../item/row-builder.ts';
 import type { Hdf5Columns } from './columns.ts';
 import { type Cells, Grid } from './grid.ts';
 import { causeOf, type H5wasm, type Hdf5File, loadH5wasm, OpenFile } from './hdf5-file.ts';
@@ -26,7 +27,7 @@ function* rowsOf(h5wasm: H5wasm, path: string, choice: ColumnChoice): Generator<
   try {
     file = new OpenFile(h5wasm, path);
     const chosen = typeof choice === 'function' ? choice(file) : choice;
-    const buildRow = rowBuilder(Object.keys(chosen));
+    const buildRow = rowBuilder<Cells>(Object.keys(chosen), (position) => `columns[${position}](row)`);
     for (const { rowCount, columns } of new Grid(file, chosen).slices()) {
       for (let row = 0; row < rowCount; row++) yield buildRow(columns, row);
     }
@@ -35,10 +36,4 @@ function* rowsOf(h5wasm: H5wasm, path: string, choice: ColumnChoice): Generator<
   } finally {
     file?.close();
   }
-}
-
-/** Compiles an object literal, which is several times faster than setting each field by its name. */
-function rowBuilder(names: readonly string[]): (columns: readonly Cells[], row: number) => Row {
-  const fields = names.map((name, position) => `${JSON.stringify(name)}: columns[${position}](row)`);
-  return new Function('columns', 'row', `return { ${fields.join(', ')} };`) as ReturnType<typeof rowBuilder>;
 }

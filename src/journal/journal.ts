@@ -1,6 +1,7 @@
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, UsageError } from '../errors.ts';
+import type { Row } from '../item/item.ts';
 import { pack, unpack } from '../item/pack.ts';
 import type { Store } from '../store.ts';
 import { Connection } from './connection.ts';
@@ -61,7 +62,7 @@ export class Journal {
     return this.#frontier;
   }
 
-  spills<Part>(): Spills<Part> {
+  spills<Part extends { readonly items: Row[] }>(): Spills<Part> {
     return new Spills(this.#connection);
   }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Row } from '../item/item.ts';
-import { pack, unpack } from '../item/pack.ts';
+import { packRows } from '../item/packed-rows.ts';
 import type { Connection } from './connection.ts';
 
 /** Rows on their way to one route of one destination. */
@@ -122,11 +122,16 @@ export class Outbox {
     return batch;
   }
 
-  read({ run, sink, route }: Lane, batch: string): { scrapedAt: Date; rows: Row[] }[] {
-    const sql = `SELECT scraped_at, payloads.rows FROM chunks JOIN payloads ON payloads.id = payload
-      WHERE ${IN_LANE} AND batch = @batch ORDER BY chunks.id`;
-    const chunks = this.#connection.all<{ scraped_at: number; rows: Buffer }>(sql, { run, sink, route, batch });
-    return chunks.map((chunk) => ({ scrapedAt: new Date(chunk.scraped_at), rows: unpack<Row[]>(chunk.rows) }));
+  read({ run, sink, route }: Lane, batch: string): { scrapedAt: Date; count: number; bytes: Buffer }[] {
+    const sql = `SELECT scraped_at AS time, chunks.rows AS count, payloads.rows AS bytes
+      FROM chunks JOIN payloads ON payloads.id = payload WHERE ${IN_LANE} AND batch = @batch ORDER BY chunks.id`;
+    const chunks = this.#connection.all<{ time: number; count: number; bytes: Buffer }>(sql, {
+      run,
+      sink,
+      route,
+      batch,
+    });
+    return chunks.map(({ time, count, bytes }) => ({ scrapedAt: new Date(time), count, bytes }));
   }
 
   confirm({ run, sink, route }: Lane, batch: string): void {
@@ -146,7 +151,7 @@ export class Outbox {
   }
 
   #savePayload(rows: readonly Row[]): { payload: number | bigint; bytes: number } {
-    const packed = pack(rows);
+    const packed = packRows(rows);
     const { lastInsertRowid } = this.#connection.run('INSERT INTO payloads VALUES (NULL, ?)', packed);
     return { payload: lastInsertRowid, bytes: packed.length };
   }

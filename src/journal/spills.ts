@@ -1,8 +1,10 @@
+import type { Row } from '../item/item.ts';
 import { pack, unpack } from '../item/pack.ts';
+import { packRows, unpackRows } from '../item/packed-rows.ts';
 import type { Connection } from './connection.ts';
 
 /** The parts of a large output, kept on disk until its attempt has finished. */
-export class Spills<Part> {
+export class Spills<Part extends { readonly items: Row[] }> {
   readonly #connection: Connection;
 
   constructor(connection: Connection) {
@@ -10,7 +12,11 @@ export class Spills<Part> {
   }
 
   add(owner: number, part: Part): void {
-    this.#connection.run('INSERT INTO spills VALUES (NULL, ?, ?)', owner, pack(part));
+    this.#connection.run(
+      'INSERT INTO spills VALUES (NULL, ?, ?)',
+      owner,
+      pack({ ...part, items: packRows(part.items) }),
+    );
   }
 
   /** A request's parts, one at a time and in order. */
@@ -18,7 +24,8 @@ export class Spills<Part> {
     const sql = 'SELECT id, output FROM spills WHERE owner = ? AND id > ? ORDER BY id LIMIT 1';
     let spill = this.#connection.get<{ id: number; output: Buffer }>(sql, owner, 0);
     while (spill !== undefined) {
-      yield unpack<Part>(spill.output);
+      const part = unpack<Part & { items: Uint8Array }>(spill.output);
+      yield { ...part, items: unpackRows(part.items) };
       spill = this.#connection.get(sql, owner, spill.id);
     }
   }

@@ -10,8 +10,15 @@ const SECRET_NAME =
 
 const URL_PASSWORD = /(:\/\/[^\s/:@]*:)[^\s/]+@/g;
 
+/** A paging token is no secret, and recordings need it to find their next page. */
 const SECRET_PARAMETER =
-  /([?&;](?:[\w-]*(?:passw(?:or)?d|secret|token|signature|credential|api[-_]?key)|pwd|key|sig|auth)=)[^\s&;#"'<]+/gi;
+  /([?&;](?![\w-]{0,40}(?:page|next|continuation|cursor))(?:[\w-]{0,40}(?:passw(?:or)?d|secret|token|signature|credential|api[-_]?key)|pwd|key|sig|auth)=)[^\s&;#"'<\\]+/gi;
+
+const CONNECTION_STRING = /(?:^|[;=]) *(?:server|data source|address|addr|uid|user id) *=|odbc_connect=/i;
+
+/** The password of an ODBC-style connection string, which may be in braces or quotes, or a whole encoded string. */
+const ODBC_PASSWORD =
+  /((?:^|;) *(?:pwd|password) *= *|odbc_connect=)(?:\{(?:[^}]|\}\})*\}|"(?:[^"]|"")*"|'(?:[^']|'')*'|[^;\n]+)/gi;
 
 /**
  * Hides passwords in URLs, secret query parameters, and every value that stands under a secret-looking name in
@@ -23,7 +30,8 @@ export function createMask(...sources: readonly object[]): Mask {
   const secrets = [...spellings].sort((first, second) => second.length - first.length);
 
   return (text) => {
-    let masked = text.replace(URL_PASSWORD, `$1${HIDDEN}@`).replace(SECRET_PARAMETER, `$1${HIDDEN}`);
+    let masked = CONNECTION_STRING.test(text) ? text.replace(ODBC_PASSWORD, `$1${HIDDEN}`) : text;
+    masked = masked.replace(URL_PASSWORD, `$1${HIDDEN}@`).replace(SECRET_PARAMETER, `$1${HIDDEN}`);
     for (const secret of secrets) masked = masked.replaceAll(secret, HIDDEN);
     return masked;
   };

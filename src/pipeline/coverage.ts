@@ -26,7 +26,7 @@ export function emptyCoverage(): Coverage {
 export function measureCoverage(coverage: Coverage, items: readonly Item[], url: string): void {
   coverage.items += items.length;
   coverage.firstUrl ??= url;
-  for (const item of items) countFields(coverage.fields, item, '', 1);
+  countFields(coverage.fields, items, '', 1);
 }
 
 export function addCoverage(total: Coverage, page: Coverage, mask: Mask): void {
@@ -50,21 +50,31 @@ export function shareOf(coverage: Coverage, field: string): number {
   return coverage.items === 0 ? 0 : (coverage.fields.get(field)?.filled ?? 0) / coverage.items;
 }
 
-function countFields(fields: Map<string, FieldCoverage>, item: Item, prefix: string, depth: number): void {
-  for (const key in item) {
-    const name = depth === 1 ? key : prefix + key;
-    let field = fields.get(name);
-    if (field === undefined) {
-      if (fields.size >= MAX_FIELDS) continue;
-      field = { filled: 0 };
-      fields.set(name, field);
-    }
-    const value = item[key];
-    if (hasValue(value)) field.filled += 1;
-    if (typeof value === 'object' && value?.constructor === Object && depth < MAX_DEPTH) {
-      countFields(fields, value as Item, `${name}.`, depth + 1);
+function countFields(fields: Coverage['fields'], items: readonly Item[], prefix: string, depth: number): void {
+  // Most items have the same fields as the one before, which spares the look-up by name.
+  const lastKeys: string[] = [];
+  const lastFields: FieldCoverage[] = [];
+  for (const item of items) {
+    let place = 0;
+    for (const key in item) {
+      if (lastKeys[place] !== key) {
+        lastKeys[place] = key;
+        lastFields[place] = fieldNamed(fields, prefix + key);
+      }
+      const value = item[key];
+      if (hasValue(value)) (lastFields[place] as FieldCoverage).filled += 1;
+      if (typeof value === 'object' && value?.constructor === Object && depth < MAX_DEPTH) {
+        countFields(fields, [value as Item], `${prefix}${key}.`, depth + 1);
+      }
+      place += 1;
     }
   }
+}
+
+function fieldNamed(fields: Coverage['fields'], name: string): FieldCoverage {
+  const field = fields.get(name) ?? { filled: 0 };
+  if (fields.size < MAX_FIELDS) fields.set(name, field);
+  return field;
 }
 
 function hasValue(value: unknown): boolean {

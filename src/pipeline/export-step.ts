@@ -13,6 +13,10 @@ export function exportStep({ name, destination }: Sink, { copies }: { copies: bo
   const snapshotter = new Snapshotter();
 
   return (items, harvest) => {
+    if (!copies && !items.some(hasRoutingKey)) {
+      harvest.parcels.push({ sink: name, route: DEFAULT_ROUTE, rows: items as Row[] });
+      return items;
+    }
     const byRoute = new Map<string, Row[]>();
     const passed: Item[] = [];
     for (const item of items) {
@@ -33,8 +37,9 @@ export function exportStep({ name, destination }: Sink, { copies }: { copies: bo
   };
 }
 
-function hasRoutingKey(row: Row): boolean {
-  return ROUTING_KEYS.some((key) => key in row);
+// Spelled out, as a test by a constant name is many times faster than one by a variable.
+function hasRoutingKey(item: Item): boolean {
+  return 'BIGQUERY_DATASET' in item || 'BIGQUERY_TABLE' in item || 'SQL_TABLE' in item;
 }
 
 function withoutRoutingKeys(row: Row): Row {

@@ -74,6 +74,12 @@ describe('incremental crawls', { concurrency: 2 }, () => {
     assert.deepEqual(shop.rows(), ['1=1', '2=2', '3=3', '3=9']);
   });
 
+  test('without a key, a file that is overwritten gets the unchanged pages too', async (t) => {
+    const shop = await tagged(t);
+    for (const _ of [1, 2]) expectExit(await shop.run('-s', 'ITEM_KEY=', '-O', 'all.jsonl'), 0);
+    assert.equal(shop.app.jsonLines('all.jsonl').length, 3);
+  });
+
   test('a mended spider parses again, a new table gets everything, and replace is refused', async (t) => {
     const shop = await tagged(t);
     shop.app.write('crawlers/shop.ts', spiderSource(SPIDER.replace('row.text()', "row.text().replace('3', '3.0')")));

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { digestOf } from '../../src/item/identity.ts';
 import { toJson } from '../../src/item/json.ts';
 import { pack, unpack } from '../../src/item/pack.ts';
+import { packRows, unpackRows } from '../../src/item/packed-rows.ts';
 import { Snapshotter } from '../../src/item/snapshot.ts';
 
 const snapshot = (item) => new Snapshotter().row(item);
@@ -58,4 +59,30 @@ test('what is not data is named by its field', () => {
   for (const value of [loop, () => {}, Promise.resolve(), new Date(Number.NaN), /x/, [Symbol()]]) {
     assert.throws(() => snapshot({ odd: value }), /the field odd holds/);
   }
+});
+
+test('rows of one shape come back the same from their columns', () => {
+  const kinds = [
+    fc.double(),
+    fc.constantFrom('', 'a', '\uFEFFé', '😀'),
+    fc.string({ unit: 'binary' }),
+    fc.oneof(fc.nat(), fc.string()),
+    row,
+  ];
+  const columns = fc.uniqueArray(fc.tuple(name, fc.constantFrom(...kinds)), {
+    selector: ([field]) => field,
+    maxLength: 5,
+  });
+  const tables = columns.chain((fields) => {
+    const shape = Object.fromEntries(fields.map(([field, kind]) => [field, fc.option(kind)]));
+    return fc.array(fc.record(shape, { noNullPrototype: true }), { minLength: 64, maxLength: 70 });
+  });
+  const property = fc.property(tables, fc.array(row, { maxLength: 1 }), (rows, strays) => {
+    const packed = packRows([...rows, ...strays]);
+    assert.ok(strays.length > 0 || 'columns' in unpack(packed));
+    // Row by row, -0 comes back as 0.
+    assert.equal(toJson(unpackRows(packed)), toJson([...rows, ...strays]));
+    if (strays.length === 0) assert.deepEqual(unpackRows(packed), rows);
+  });
+  fc.assert(property, { seed: 5, numRuns: 60 });
 });

@@ -61,6 +61,7 @@ export class Crawl implements TaskSource, Controls {
     const ticker = setInterval(() => this.guarded(() => this.#tick()), COMMIT_INTERVAL_MS);
     signal.addEventListener('abort', shutDown);
     if (signal.aborted) shutDown();
+    spider.logger.info('Fetching.');
     try {
       void this.#start();
       await runTasks(this, spider.settings.CONCURRENT_REQUESTS);

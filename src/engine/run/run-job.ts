@@ -1,8 +1,10 @@
 import { messageOf } from '../../errors.ts';
 import type { Sink } from '../../export/delivery/sink.ts';
 import type { QueryResult } from '../../export/destination.ts';
+import { expandQuery } from '../../export/table/query-template.ts';
 import { Journal } from '../../journal/journal.ts';
 import type { Log } from '../../log/log.ts';
+import { countOf } from '../../log/printable.ts';
 import { maskData } from '../../log/secrets.ts';
 import type { Job } from '../../project/job.ts';
 import { showProgress } from '../stats/progress.ts';
@@ -12,7 +14,7 @@ import { Closers } from './closers.ts';
 import { crawlPhase, type Recordings } from './crawl-phase.ts';
 import { journalPathOf } from './paths.ts';
 import type { Run } from './run.ts';
-import { type SinkOptions, Sinks } from './sinks.ts';
+import { type SinkOptions, Sinks, settleIncremental } from './sinks.ts';
 
 export interface RunOptions extends SinkOptions {
   readonly log: Log;
@@ -40,15 +42,16 @@ export interface RunResult {
 }
 
 /** Runs a job from its settings to its verdict. It rejects only when the run could not start, or the journal broke. */
-export async function runJob(job: Job, options: RunOptions): Promise<RunResult> {
+export async function runJob(given: Job, options: RunOptions): Promise<RunResult> {
   const { log, signal, recordings } = options;
-  const { spider } = job;
+  const { spider } = given;
   const closers = new Closers();
   spider.logger = log.logger;
   try {
-    const factory = new Sinks(job, options, closers);
+    const factory = new Sinks(given, options, closers);
     const links = await factory.openChain();
     const sinks = links.flatMap((link) => (link.kind === 'sink' ? [link.sink] : []));
+    const job = settleIncremental(given, sinks);
     const journal = options.isThrowaway ? Journal.inMemory() : Journal.open(journalPathOf(job));
     closers.add(() => journal.close());
 
@@ -64,6 +67,9 @@ export async function runJob(job: Job, options: RunOptions): Promise<RunResult> 
     log.logger.info('Fetching has ended. Delivering the rows.');
     await (run.record.closeReason === undefined ? run.shipment.drain() : run.conclude());
     journal.shrink();
+    for (const { label, delivered } of Object.values(run.record.sinks)) {
+      if (delivered > 0 && !options.isDryRun) log.logger.info(`Delivered ${countOf(delivered, 'row')} to ${label}.`);
+    }
 
     const isGood = run.record.status === 'passed' || run.record.status === 'accepted';
     const result = resultOf(run, signal, isGood ? await closingAnswers(job, sinks) : []);
@@ -83,7 +89,7 @@ function begin({ record, tally }: Run, { spider, mask }: Job, { overrides = {} }
     JSON.stringify(maskData({ [name]: value }, mask)) === JSON.stringify({ [name]: value });
   record.overrides = Object.fromEntries(Object.entries(overrides).filter(isPublic));
   spider.stats = tally.counters;
-  if (!resumed) spider.logger.info(`Run ${record.number} of ${spider.name} has started. Fetching.`);
+  if (!resumed) spider.logger.info(`Run ${record.number} of ${spider.name} has started.`);
   tally.emit('runStarted', { runId: record.id, resumed });
 }
 
@@ -103,9 +109,14 @@ async function closingAnswers({ spider }: Job, sinks: readonly Sink[]): Promise<
   const { destination } = queryable.find(({ name }) => name !== 'bigquery') ?? queryable[0] ?? {};
   const answers = [];
   for (const sql of destination?.query ? spider.closingQueries : []) {
-    spider.logger.info(`Running the closing query: ${sql}`);
+    const shown = expandQuery(sql, {
+      table: spider.table ?? spider.name,
+      quote: String,
+      limit: (count) => `LIMIT ${count}`,
+    });
+    spider.logger.info(`Running the closing query: ${shown}`);
     try {
-      answers.push({ sql, ...((await destination?.query?.(sql)) as QueryResult) });
+      answers.push({ sql: shown, ...((await destination?.query?.(sql)) as QueryResult) });
     } catch (error) {
       spider.logger.error(`The closing query failed: ${messageOf(error)}`);
     }

@@ -53,11 +53,6 @@ export class Sinks {
 
   async #open({ name, destination: real }: Sink): Promise<{ kind: 'sink'; sink: Sink }> {
     const destination = this.#options.isDryRun ? dryRunOf(real) : real;
-    if (this.#job.settings.INCREMENTAL && destination.kind === 'table' && destination.mode === 'replace') {
-      throw new UsageError(
-        "INCREMENTAL exports only changes, which must not replace a table. Set WRITE_MODE to 'upsert'.",
-      );
-    }
     this.#closers.add(() => destination.close());
     await destination.open();
     return { kind: 'sink', sink: { name, destination } };
@@ -67,4 +62,21 @@ export class Sinks {
 export function destinationContextOf({ settings, spider }: Pick<Job, 'settings' | 'spider'>): DestinationContext {
   const { name, table = name, itemSchema, logger } = spider;
   return { settings, logger, spider: { name, table, itemSchema } };
+}
+
+/** An incremental run exports a part of the items, and a part must not replace the whole. */
+export function settleIncremental(job: Job, sinks: readonly Sink[]): Job {
+  const { INCREMENTAL, ITEM_KEY } = job.settings;
+  const replaced = sinks.map(({ destination }) => destination).filter(({ mode }) => mode === 'replace');
+  if (!INCREMENTAL || replaced.length === 0) return job;
+  if (ITEM_KEY.length > 0) {
+    // With a key, an overwritten file is a file of the run's changes.
+    if (replaced.every(({ kind }) => kind === 'feed')) return job;
+    throw new UsageError(
+      "INCREMENTAL exports only changes, which must not replace a table. Set WRITE_MODE to 'upsert'.",
+    );
+  }
+  job.spider.logger.info(`${replaced[0]?.label} is to be replaced, so unchanged input is read too.`);
+  job.spider.settings = { ...job.settings, INCREMENTAL: false };
+  return { ...job, settings: job.spider.settings };
 }

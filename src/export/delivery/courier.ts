@@ -7,6 +7,7 @@ import type { Journal } from '../../journal/journal.ts';
 import type { Backlog, Lane } from '../../journal/outbox.ts';
 import type { Logger } from '../../log/logger.ts';
 import { DestinationError, type Memo, type Refusal, type RunInfo, type Written } from '../destination.ts';
+import { PackedChunk } from './packed-chunk.ts';
 import type { Sink, SinkState } from './sink.ts';
 
 export interface CourierOptions {
@@ -120,14 +121,14 @@ export class Courier {
     // The id is on disk before the batch leaves, so a repeat after any crash is recognised.
     journal.commit({ durable: true });
 
-    const chunks = journal.outbox.read(lane, id);
+    const chunks = journal.outbox.read(lane, id).map((chunk) => new PackedChunk(chunk));
     const batch = { id, run, route: JSON.parse(lane.route), mode: this.state.mode, chunks, memo: this.#memo(id) };
     const written = await this.#withRetries(() => destination.write(batch));
 
     journal.outbox.confirm(lane, id);
     journal.jobStore('memos').delete(id);
     this.#count(
-      chunks.reduce((rows, chunk) => rows + chunk.rows.length, 0),
+      chunks.reduce((rows, chunk) => rows + chunk.count, 0),
       written,
     );
     journal.commit();

@@ -1,0 +1,64 @@
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import { SETTING_SCHEMAS, type Settings } from '../../settings/schema.ts';
+import { PackedChunk } from '../delivery/packed-chunk.ts';
+import {
+  type Batch,
+  type Destination,
+  type DestinationContext,
+  DestinationError,
+  type Written,
+} from '../destination.ts';
+
+export type WriterSetup = Omit<DestinationContext, 'logger'> & { readonly url: string };
+
+/** A batch to write, or null to end the thread. */
+export type WriterOrder = (Omit<Batch, 'chunks' | 'memo'> & { readonly chunks: readonly PackedChunk[] }) | null;
+
+export type WriterAnswer = { readonly written: Written } | { readonly message: string; readonly transient: boolean };
+
+/** Smaller batches are written sooner than a thread starts. */
+const MIN_ROWS = 5000;
+
+/**
+ * Hands large batches to a thread with a connection of its own, so that the crawl goes on while rows are fitted and
+ * written. A SQL destination keeps all that it knows in the database, so either side may write any batch.
+ */
+export function withThreadedWrites(
+  destination: Destination,
+  { settings, spider }: DestinationContext,
+  url: string,
+): Destination {
+  let thread: Worker | undefined;
+
+  function startThread(): Worker {
+    // A user's own settings may hold functions, which cannot cross to a thread.
+    const known = Object.fromEntries(Object.keys(SETTING_SCHEMAS).map((name) => [name, settings[name]])) as Settings;
+    const workerData: WriterSetup = { settings: JSON.parse(JSON.stringify(known)), spider, url };
+    const resourceLimits = { maxYoungGenerationSizeMb: 96 };
+    const started = new Worker(new URL('./writer-thread.js', import.meta.url), { workerData, resourceLimits });
+    // The write that is under way hears of the error too, and delivery then sends no more.
+    return started.on('error', () => {
+      thread = undefined;
+    });
+  }
+
+  async function write(batch: Batch): Promise<Written> {
+    const chunks = batch.chunks.filter((chunk) => chunk instanceof PackedChunk);
+    if (chunks.reduce((rows, { count }) => rows + count, 0) < (thread ? 1 : MIN_ROWS)) return destination.write(batch);
+    thread ??= startThread();
+    const { id, run, route, mode } = batch;
+    thread.postMessage({ id, run, route, mode, chunks } satisfies WriterOrder);
+    const [answer] = (await once(thread, 'message')) as [WriterAnswer];
+    if ('written' in answer) return answer.written;
+    throw new DestinationError(answer.message, answer);
+  }
+
+  async function close(): Promise<void> {
+    thread?.postMessage(null satisfies WriterOrder);
+    await Promise.all([thread && once(thread, 'exit'), destination.close()]);
+  }
+
+  // The thread answers in turn, so one batch goes at a time.
+  return { ...destination, batching: { ...destination.batching, concurrency: 1 }, write, close };
+}

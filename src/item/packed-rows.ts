@@ -1,0 +1,113 @@
+import type { Row, Value } from './item.ts';
+import { pack, unpack } from './pack.ts';
+import { rowBuilder } from './row-builder.ts';
+
+/** One field of all rows. Numbers and text are copied in bulk, which is where the speed comes from. */
+type Column =
+  | { readonly numbers: Uint8Array; readonly nulls: number[] }
+  | { readonly text: Uint8Array; readonly lengths: Uint8Array }
+  | { readonly values: Value[] };
+
+type Packed = readonly Row[] | { readonly count: number; readonly names: string[]; readonly columns: Column[] };
+
+/** Fewer rows do not repay laying them out by column. */
+const MIN_ROWS = 64;
+
+const NULL_TEXT = -1;
+const SAME_TEXT = -2;
+
+/** Rows as bytes: by column if they are many and have the same fields, as large outputs do, and else row by row. */
+export function packRows(rows: readonly Row[]): Buffer {
+  const names = Object.keys(rows[0] ?? {});
+  const columns = rows.length < MIN_ROWS ? undefined : valuesByField(rows, names)?.map(packColumn);
+  return pack(columns === undefined ? rows : { count: rows.length, names, columns });
+}
+
+export function unpackRows(bytes: Uint8Array): Row[] {
+  const packed = unpack<Packed>(bytes);
+  if (!('columns' in packed)) return packed as Row[];
+  const columns = packed.columns.map(unpackColumn);
+  const build = rowBuilder<Value[]>(packed.names, (position) => `columns[${position}][row]`);
+  const rows = new Array<Row>(packed.count);
+  for (let row = 0; row < packed.count; row++) rows[row] = build(columns, row);
+  return rows;
+}
+
+function valuesByField(rows: readonly Row[], names: readonly string[]): Value[][] | undefined {
+  const columns = names.map(() => new Array<Value>(rows.length).fill(null));
+  for (let index = 0; index < rows.length; index++) {
+    const row = rows[index];
+    let place = 0;
+    for (const name in row) {
+      if (name !== names[place]) return undefined;
+      (columns[place++] as Value[])[index] = row[name] as Value;
+    }
+    if (place < names.length) return undefined;
+  }
+  return columns;
+}
+
+function packColumn(values: Value[]): Column {
+  const type = typeof values.find((value) => value !== null);
+  const packed = type === 'number' ? packNumbers(values) : type === 'string' ? packText(values) : undefined;
+  return packed ?? { values };
+}
+
+function packNumbers(values: readonly Value[]): Column | undefined {
+  const numbers = new Float64Array(values.length);
+  const nulls: number[] = [];
+  for (let index = 0; index < values.length; index++) {
+    const value = values[index];
+    if (typeof value === 'number') numbers[index] = value;
+    else if (value === null) nulls.push(index);
+    else return undefined;
+  }
+  return { numbers: new Uint8Array(numbers.buffer), nulls };
+}
+
+function packText(values: readonly Value[]): Column | undefined {
+  const lengths = new Int32Array(values.length);
+  const texts: string[] = [];
+  for (let index = 0; index < values.length; index++) {
+    const value = values[index];
+    if (value === null) {
+      lengths[index] = NULL_TEXT;
+    } else if (typeof value !== 'string') {
+      return undefined;
+    } else if (index > 0 && value === values[index - 1]) {
+      lengths[index] = SAME_TEXT;
+    } else {
+      lengths[index] = value.length;
+      texts.push(value);
+    }
+  }
+  return { text: Buffer.from(texts.join('')), lengths: new Uint8Array(lengths.buffer) };
+}
+
+function unpackColumn(column: Column): Value[] {
+  if ('values' in column) return column.values;
+  if ('text' in column) return unpackText(column.text, new Int32Array(aligned(column.lengths)));
+  const numbers = new Float64Array(aligned(column.numbers));
+  const values = new Array<Value>(numbers.length).fill(null);
+  for (let index = 0; index < numbers.length; index++) values[index] = numbers[index] as number;
+  for (const index of column.nulls) values[index] = null;
+  return values;
+}
+
+function unpackText(bytes: Uint8Array, lengths: Int32Array): Value[] {
+  const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
+  const values = new Array<Value>(lengths.length).fill(null);
+  let start = 0;
+  for (let index = 0; index < lengths.length; index++) {
+    const length = lengths[index] as number;
+    if (length === SAME_TEXT) values[index] = values[index - 1] as Value;
+    if (length < 0) continue;
+    values[index] = text.slice(start, start + length);
+    start += length;
+  }
+  return values;
+}
+
+function aligned(bytes: Uint8Array): ArrayBuffer {
+  return new Uint8Array(bytes).buffer;
+}

@@ -112,9 +112,12 @@ for (const [name, options, startServer] of ENGINES) {
       );
     });
 
-    test('rows that the table refuses are kept with their reasons', async (t) => {
+    test('rows that the table refuses are kept with their reasons, and too many of them stop a replace', async (t) => {
       const rows = numbered(100, (id) => ({ stock: id % 40 === 1 ? -1 : 1 }));
-      const { app, crawl, sql, items } = await setUp(t, { '/': json(rows) });
+      const { app, crawl, sql, items } = await setUp(t, {
+        '/': json(rows),
+        '/bad': json(numbered(100, () => ({ stock: 0 }))),
+      });
       await sql('CREATE TABLE items (id INTEGER, stock INTEGER, CONSTRAINT in_stock CHECK (stock > 0))');
       await crawl(['/']);
       assert.equal((await items()).length, 97);
@@ -123,6 +126,9 @@ for (const [name, options, startServer] of ENGINES) {
       );
       const kept = app.jsonLines(`storage/${file}`).map((line) => /in_stock/.test(JSON.stringify(line)));
       assert.deepEqual(kept, [true, true, true]);
+
+      await crawl(['/bad'], { WRITE_MODE: 'replace' }, { code: 3 });
+      assert.equal((await items()).length, 97);
     });
 
     if (!startServer) return;

@@ -14,19 +14,20 @@ export interface StagedMerge {
 
 export function stagedMerge(
   quote: SqlDialect['quote'],
-  { table, stage }: { table: string; stage: string },
+  { table, stage, hint = '' }: { table: string; stage: string; hint?: string },
   columns: readonly Column[],
   key: readonly Column[],
 ): StagedMerge {
-  const from = (alias: string) => (name: string) => `${alias}.${quote(name)}`;
+  const staged = (name: string) => `s.${quote(name)}`;
   const matching = key.map(({ name }) => `t.${quote(name)} = s.${quote(name)}`).join(' AND ');
-  const keys = nameList(key, from('t'));
+  const keys = nameList(key, staged);
   const isMissing = key.map(({ name }) => `t.${quote(name)} IS NULL`).join(' AND ');
-  const pairs = `${quote(stage)} s LEFT JOIN ${quote(table)} t ON ${matching}`;
+  // An outer join also makes MySQL start from the new rows, whatever its statistics say.
+  const pairs = `${quote(stage)} s LEFT JOIN ${quote(table)} t ${hint} ON ${matching}`;
   return {
     matching,
-    repeatedKeys: `SELECT ${keys} FROM ${pairs} WHERE NOT (${isMissing}) GROUP BY ${keys} HAVING COUNT(*) > 1`,
+    repeatedKeys: `SELECT ${keys} FROM ${pairs} GROUP BY ${keys} HAVING COUNT(*) > 1`,
     insertMissing: `INSERT INTO ${quote(table)} (${nameList(columns, quote)})
-      SELECT ${nameList(columns, from('s'))} FROM ${pairs} WHERE ${isMissing}`,
+      SELECT ${nameList(columns, staged)} FROM ${pairs} WHERE ${isMissing}`,
   };
 }

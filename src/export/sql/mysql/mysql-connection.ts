@@ -94,11 +94,7 @@ export class MysqlConnection implements SqlConnection {
   }
 
   async ensureIndex(table: string, name: string, columns: readonly Column[]): Promise<void> {
-    const indexes = new Map<unknown, string[]>();
-    for (const [, , index, , column] of (await this.query(`SHOW INDEX FROM ${quote(table)}`)).rows) {
-      indexes.set(index, [...(indexes.get(index) ?? []), String(column)]);
-    }
-    if (hasIndexOn([...indexes.values()], columns)) return;
+    if ((await this.#indexOn(table, columns)) !== undefined) return;
 
     const prefix = Math.floor(INDEXED_CHARACTERS / columns.length);
     const parts = columns.map(({ name, kind, maxLength, maxBytes }) => {
@@ -132,22 +128,39 @@ export class MysqlConnection implements SqlConnection {
   async upsert(table: string, rows: SqlRows, key: readonly Column[]): Promise<void> {
     await this.#stage(table, rows);
     const columns = columnsOf(rows.columns);
-    const { matching, repeatedKeys, insertMissing } = stagedMerge(quote, { table, stage: STAGE }, columns, key);
+    const hint = await this.#hint(table, key);
+    const { matching, repeatedKeys, insertMissing } = stagedMerge(quote, { table, stage: STAGE, hint }, columns, key);
     const assignments = columns.map(({ name }) => `t.${quote(name)} = s.${quote(name)}`);
 
-    await this.query(`DELETE t FROM (${repeatedKeys}) s STRAIGHT_JOIN ${quote(table)} t ON ${matching}`);
-    await this.query(`UPDATE ${STAGE} s STRAIGHT_JOIN ${quote(table)} t ON ${matching} SET ${assignments}`);
+    await this.query(`DELETE t FROM (${repeatedKeys}) s STRAIGHT_JOIN ${quote(table)} t ${hint} ON ${matching}`);
+    await this.query(`UPDATE ${STAGE} s STRAIGHT_JOIN ${quote(table)} t ${hint} ON ${matching} SET ${assignments}`);
     await this.query(insertMissing);
   }
 
   async deleteMatching(table: string, keys: SqlRows): Promise<void> {
     await this.#stage(table, keys);
-    const { matching } = stagedMerge(quote, { table, stage: STAGE }, [], columnsOf(keys.columns));
-    await this.query(`DELETE t FROM ${STAGE} s STRAIGHT_JOIN ${quote(table)} t ON ${matching}`);
+    const key = columnsOf(keys.columns);
+    const hint = await this.#hint(table, key);
+    const { matching } = stagedMerge(quote, { table, stage: STAGE }, [], key);
+    await this.query(`DELETE t FROM ${STAGE} s STRAIGHT_JOIN ${quote(table)} t ${hint} ON ${matching}`);
   }
 
   async close(): Promise<void> {
     await this.#client.end().finally(() => this.#client.destroy());
+  }
+
+  async #indexOn(table: string, columns: readonly Column[]): Promise<string | undefined> {
+    const indexes = new Map<string, string[]>();
+    for (const [, , index, , column] of (await this.query(`SHOW INDEX FROM ${quote(table)}`)).rows) {
+      indexes.set(String(index), [...(indexes.get(String(index)) ?? []), String(column)]);
+    }
+    return [...indexes].find(([, names]) => hasIndexOn([names], columns))?.[0];
+  }
+
+  /** A table that has just been filled still counts as tiny, and the server would scan it for every new row. */
+  async #hint(table: string, key: readonly Column[]): Promise<string> {
+    const index = await this.#indexOn(table, key);
+    return index === undefined ? '' : `FORCE INDEX (${quote(index)})`;
   }
 
   /** Unlike other DDL, making and dropping a temporary table does not commit. */

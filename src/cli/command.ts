@@ -60,7 +60,7 @@ export function columns(rows: readonly (readonly [string, string])[]): string {
 function parse(name: string, command: Command, args: string[]) {
   try {
     return parseArgs({
-      args,
+      args: withFeedsJoined(args),
       allowPositionals: true,
       options: { ...command.options, help: { type: 'boolean', short: 'h' } },
     });
@@ -70,6 +70,16 @@ function parse(name: string, command: Command, args: string[]) {
     const known = Object.keys(command.options).map((option) => `--${option}`);
     throw new UsageError(`There is no option ${unknown}.${didYouMean(unknown, known) || ` See: crawl ${name} --help`}`);
   }
+}
+
+/** `parseArgs` takes a value that starts with a dash for an option, and `-o -:csv` has one. */
+function withFeedsJoined(args: readonly string[]): string[] {
+  const isStandardOutput = (index: number) =>
+    args[index]?.startsWith('-:') && /^--?[a-z-]+$/i.test(args[index - 1] ?? '');
+  return args.flatMap((word, index) => {
+    if (isStandardOutput(index)) return [];
+    return isStandardOutput(index + 1) ? `${word}${word.startsWith('--') ? '=' : ''}${args[index + 1]}` : word;
+  });
 }
 
 function helpOf(name: string, summary: string, { operands, options, examples }: Command): string {

@@ -38,6 +38,9 @@ async function main([first, ...rest]: string[]): Promise<number> {
 // A reader such as `head` may leave early, which is no fault.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
+// A library that Crawlee loads would let this signal end the process. Heard here, a file size limit is a write error.
+process.on('SIGXFSZ', () => {});
+
 const exitCode = await main(process.argv.slice(2)).catch((error) => {
   process.stderr.write(`crawl: ${printable(createMask(process.env)(explain(error)))}\n`);
   return exitCodeOf(error);

@@ -13,11 +13,11 @@ export const TABLES = `
   CREATE TABLE seen (fingerprint TEXT PRIMARY KEY, request INTEGER NOT NULL) WITHOUT ROWID;
 
   -- A row with an owner counts only once that request is done; opening the journal sweeps the others away.
-  CREATE TABLE spills (id INTEGER PRIMARY KEY, owner INTEGER NOT NULL, output BLOB NOT NULL);
+  CREATE TABLE spills (id INTEGER PRIMARY KEY, owner INTEGER NOT NULL, payload INTEGER NOT NULL, rest BLOB NOT NULL);
   CREATE INDEX spills_by_owner ON spills (owner);
   CREATE TABLE marks (mark TEXT PRIMARY KEY, owner INTEGER NOT NULL) WITHOUT ROWID;
   CREATE TABLE staged (
-    payload INTEGER PRIMARY KEY, owner INTEGER NOT NULL, sink TEXT NOT NULL, route TEXT NOT NULL,
+    id INTEGER PRIMARY KEY, payload INTEGER NOT NULL, owner INTEGER NOT NULL, sink TEXT NOT NULL, route TEXT NOT NULL,
     rows INTEGER NOT NULL, bytes INTEGER NOT NULL
   );
 

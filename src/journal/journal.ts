@@ -9,6 +9,7 @@ import { Frontier } from './frontier.ts';
 import { JournalStore, RUN_SPACE } from './journal-store.ts';
 import { lockJob } from './lock.ts';
 import { Outbox } from './outbox.ts';
+import { Payloads } from './payloads.ts';
 import { Spills } from './spills.ts';
 import { Versions } from './versions.ts';
 
@@ -21,6 +22,7 @@ export class Journal {
   /** Runs first in each commit, to add what is kept in memory between commits. */
   beforeCommit: () => void = () => {};
   readonly #connection: Connection;
+  readonly #payloads: Payloads;
   readonly #unlock: () => void;
   #frontier: Frontier;
 
@@ -28,7 +30,8 @@ export class Journal {
     this.#connection = connection;
     this.#unlock = unlock;
     this.#frontier = new Frontier(connection);
-    this.outbox = new Outbox(connection);
+    this.#payloads = new Payloads(connection);
+    this.outbox = new Outbox(connection, this.#payloads);
     this.versions = new Versions(connection);
   }
 
@@ -63,7 +66,7 @@ export class Journal {
   }
 
   spills<Part extends { readonly items: Row[] }>(): Spills<Part> {
-    return new Spills(this.#connection);
+    return new Spills(this.#connection, this.#payloads);
   }
 
   /** A store that lasts for the latest run, across resumes. */
@@ -127,8 +130,8 @@ export class Journal {
   #recover(): this {
     this.#connection.exec(`
       UPDATE requests SET state = 0 WHERE state = 1;
+      DELETE FROM payloads WHERE id IN (SELECT payload FROM spills UNION SELECT payload FROM staged);
       DELETE FROM spills;
-      DELETE FROM payloads WHERE id IN (SELECT payload FROM staged);
       DELETE FROM staged;
       DELETE FROM marks WHERE owner IN (${UNFINISHED});
       DELETE FROM next_versions WHERE owner IN (${UNFINISHED})`);

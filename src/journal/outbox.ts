@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Row } from '../item/item.ts';
-import { packRows } from '../item/packed-rows.ts';
 import type { Connection } from './connection.ts';
+import type { Payloads } from './payloads.ts';
 
 /** Rows on their way to one route of one destination. */
 export interface Parcel {
@@ -42,9 +42,11 @@ const IN_LANE = 'run = @run AND sink = @sink AND route = @route';
 /** Committed rows that a destination has yet to confirm. They are stored in chunks, as a row at a time is slow. */
 export class Outbox {
   readonly #connection: Connection;
+  readonly #payloads: Payloads;
   readonly #unwritten = new Map<string, Parcel & { run: number }>();
 
-  constructor(connection: Connection) {
+  constructor(connection: Connection, payloads: Payloads) {
+    this.#payloads = payloads;
     this.#connection = connection;
   }
 
@@ -59,7 +61,7 @@ export class Outbox {
 
   flush(): void {
     for (const { run, sink, route, rows } of this.#unwritten.values()) {
-      const { payload, bytes } = this.#savePayload(rows);
+      const { id: payload, bytes } = this.#payloads.save(rows);
       const sql = 'INSERT INTO chunks VALUES (NULL, ?, ?, ?, NULL, NULL, ?, ?, ?, ?)';
       this.#connection.run(sql, run, sink, route, payload, rows.length, bytes, Date.now());
     }
@@ -68,9 +70,9 @@ export class Outbox {
 
   /** Sets rows aside for a request that is not done yet. */
   stage(owner: number, { sink, route, rows }: Parcel): void {
-    const { payload, bytes } = this.#savePayload(rows);
+    const { id: payload, bytes } = this.#payloads.save(rows);
     this.#connection.run(
-      'INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?)',
+      'INSERT INTO staged VALUES (NULL, ?, ?, ?, ?, ?, ?)',
       payload,
       owner,
       sink,
@@ -83,9 +85,9 @@ export class Outbox {
   /** Makes a request's staged rows part of the outbox. */
   release(run: number, owner: number): void {
     this.flush();
-    const sql = `INSERT INTO chunks SELECT NULL, ?, sink, route, NULL, owner, payload, rows, bytes, ?
-      FROM staged WHERE owner = ? ORDER BY payload`;
-    this.#connection.run(sql, run, Date.now(), owner);
+    const sql = `INSERT INTO chunks SELECT NULL, ?, sink, route, NULL, iif(sum(rows) OVER lane <= ? AND sum(bytes) OVER lane <= ?, owner, NULL),
+      payload, rows, bytes, ? FROM staged WHERE owner = ? WINDOW lane AS (PARTITION BY sink, route) ORDER BY id`;
+    this.#connection.run(sql, run, WHOLE_RESPONSE.rows, WHOLE_RESPONSE.bytes, Date.now(), owner);
     this.#connection.run('DELETE FROM staged WHERE owner = ?', owner);
   }
 
@@ -108,7 +110,7 @@ export class Outbox {
     for (const chunk of chunks) {
       const isFull = rows >= limits.maxRows || bytes >= limits.maxBytes;
       const continuesResponse = chunk.request !== null && chunk.request === last.request;
-      if (isFull && !(continuesResponse && rows < WHOLE_RESPONSE.rows && bytes < WHOLE_RESPONSE.bytes)) break;
+      if (isFull && !continuesResponse) break;
       rows += chunk.rows;
       bytes += chunk.bytes;
       last = chunk;
@@ -148,11 +150,5 @@ export class Outbox {
       parameters,
     );
     this.#connection.run(`DELETE FROM chunks WHERE ${condition}`, parameters);
-  }
-
-  #savePayload(rows: readonly Row[]): { payload: number | bigint; bytes: number } {
-    const packed = packRows(rows);
-    const { lastInsertRowid } = this.#connection.run('INSERT INTO payloads VALUES (NULL, ?)', packed);
-    return { payload: lastInsertRowid, bytes: packed.length };
   }
 }

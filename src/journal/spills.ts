@@ -1,36 +1,42 @@
 import type { Row } from '../item/item.ts';
 import { pack, unpack } from '../item/pack.ts';
-import { packRows, unpackRows } from '../item/packed-rows.ts';
 import type { Connection } from './connection.ts';
+import type { Payloads } from './payloads.ts';
+
+interface StoredSpill {
+  id: number;
+  payload: number;
+  rest: Buffer;
+}
 
 /** The parts of a large output, kept on disk until its attempt has finished. */
 export class Spills<Part extends { readonly items: Row[] }> {
   readonly #connection: Connection;
+  readonly #payloads: Payloads;
 
-  constructor(connection: Connection) {
+  constructor(connection: Connection, payloads: Payloads) {
     this.#connection = connection;
+    this.#payloads = payloads;
   }
 
-  add(owner: number, part: Part): void {
-    this.#connection.run(
-      'INSERT INTO spills VALUES (NULL, ?, ?)',
-      owner,
-      pack({ ...part, items: packRows(part.items) }),
-    );
+  add(owner: number, { items, ...rest }: Part): void {
+    this.#connection.run('INSERT INTO spills VALUES (NULL, ?, ?, ?)', owner, this.#payloads.save(items).id, pack(rest));
   }
 
   /** A request's parts, one at a time and in order. */
   *of(owner: number): Generator<Part> {
-    const sql = 'SELECT id, output FROM spills WHERE owner = ? AND id > ? ORDER BY id LIMIT 1';
-    let spill = this.#connection.get<{ id: number; output: Buffer }>(sql, owner, 0);
+    const sql = 'SELECT id, payload, rest FROM spills WHERE owner = ? AND id > ? ORDER BY id LIMIT 1';
+    let spill = this.#connection.get<StoredSpill>(sql, owner, 0);
     while (spill !== undefined) {
-      const part = unpack<Part & { items: Uint8Array }>(spill.output);
-      yield { ...part, items: unpackRows(part.items) };
+      yield { ...unpack<Part>(spill.rest), items: this.#payloads.load(spill.payload) };
       spill = this.#connection.get(sql, owner, spill.id);
     }
   }
 
+  /** Call it before the request's staged rows are released, as they may have taken payloads over. */
   discard(owner: number): void {
+    const unused = 'SELECT payload FROM spills WHERE owner = ? AND payload NOT IN (SELECT payload FROM staged)';
+    this.#connection.run(`DELETE FROM payloads WHERE id IN (${unused})`, owner);
     this.#connection.run('DELETE FROM spills WHERE owner = ?', owner);
   }
 }

@@ -13,6 +13,7 @@ export function exportStep({ name, destination }: Sink, { copies }: { copies: bo
   const snapshotter = new Snapshotter();
 
   return (items, harvest) => {
+    // Handing on the same array tells the journal that spilled rows are untouched.
     if (!copies && !items.some(hasRoutingKey)) {
       harvest.parcels.push({ sink: name, route: DEFAULT_ROUTE, rows: items as Row[] });
       return items;

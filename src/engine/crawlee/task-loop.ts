@@ -24,11 +24,15 @@ export async function runTasks(source: TaskSource, concurrency: number): Promise
     persistStorage: false,
     purgeOnStart: false,
     memoryMbytes: 2 ** 20,
-    systemInfoIntervalMillis: 2 ** 30,
   };
   const defaultOf = configuration.get.bind(configuration);
   configuration.get = (key, fallback) => Reflect.get(fixed, key) ?? defaultOf(key, fallback);
   configuration.useStorageClient(configuration.createMemoryStorage({ persistStorage: false, writeMetadata: false }));
+
+  // Concurrency is fixed, so readings of the system's load, for which it starts `ps`, would go unused.
+  const events = new crawlee.LocalEventManager(configuration);
+  events.emitSystemInfoEvent = async () => {};
+  configuration.useEventManager(events);
 
   let running = 0;
   const queue = requestManagerOver(

@@ -52,7 +52,7 @@ export async function createFeedDestination(
 class FeedDestination implements Destination {
   readonly kind = 'feed';
   readonly mode: WriteMode;
-  readonly batching = { maxRows: 10_000, maxBytes: 4 * 1024 * 1024, maxWaitSecs: 1, concurrency: 1 };
+  readonly batching = { maxRows: 10_000, maxBytes: 2 * 1024 * 1024, maxWaitSecs: 1, concurrency: 1 };
   readonly #context: DestinationContext;
   readonly #feed: Feed;
   /** By run and mode: what an earlier run left undelivered may come before this run's rows. */

@@ -35,7 +35,7 @@ export function withThreadedWrites(
     // A user's own settings may hold functions, which cannot cross to a thread.
     const known = Object.fromEntries(Object.keys(SETTING_SCHEMAS).map((name) => [name, settings[name]])) as Settings;
     const workerData: WriterSetup = { settings: JSON.parse(JSON.stringify(known)), spider, url };
-    const resourceLimits = { maxYoungGenerationSizeMb: 96 };
+    const resourceLimits = { maxYoungGenerationSizeMb: 48 };
     const started = new Worker(new URL('./writer-thread.js', import.meta.url), { workerData, resourceLimits });
     // The write that is under way hears of the error too, and delivery then sends no more.
     return started.on('error', () => {

@@ -84,6 +84,8 @@ class ImpitClient implements HttpClient {
       const response = await this.#send(order, signal);
       if (response.status === 407 && order.proxy) throw proxyRefusal(order);
       const body = Readable.from(read(response), { objectMode: false }).once('close', end);
+      // Aborting does not free the socket of a body that was never read; cancelling it does.
+      body.once('close', () => void response.body.cancel().catch(() => {}));
       return { status: response.status, headers: headersOf(response), body };
     } catch (error) {
       const failure = signal.aborted ? signal.reason : failureOf(error, order);

@@ -23,13 +23,28 @@ export function packRows(rows: readonly Row[]): Buffer {
   return pack(columns === undefined ? rows : { count: rows.length, names, columns });
 }
 
+/** Rows that all have the same fields, as one array a field. */
+export interface RowColumns {
+  readonly count: number;
+  readonly names: readonly string[];
+  readonly columns: readonly Value[][];
+}
+
 export function unpackRows(bytes: Uint8Array): Row[] {
+  return rowsIn(unpackAsStored(bytes));
+}
+
+/** For a reader that wants columns anyway, and is spared an object for each row. */
+export function unpackAsStored(bytes: Uint8Array): Row[] | RowColumns {
   const packed = unpack<Packed>(bytes);
-  if (!('columns' in packed)) return packed as Row[];
-  const columns = packed.columns.map(unpackColumn);
-  const build = rowBuilder<Value[]>(packed.names, (position) => `columns[${position}][row]`);
-  const rows = new Array<Row>(packed.count);
-  for (let row = 0; row < packed.count; row++) rows[row] = build(columns, row);
+  return 'columns' in packed ? { ...packed, columns: packed.columns.map(unpackColumn) } : (packed as Row[]);
+}
+
+export function rowsIn(stored: Row[] | RowColumns): Row[] {
+  if (Array.isArray(stored)) return stored;
+  const build = rowBuilder<Value[]>(stored.names, (position) => `columns[${position}][row]`);
+  const rows = new Array<Row>(stored.count);
+  for (let row = 0; row < stored.count; row++) rows[row] = build(stored.columns, row);
   return rows;
 }
 

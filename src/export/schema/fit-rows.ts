@@ -5,7 +5,7 @@ import { ColumnSet, type Slot } from './column-set.ts';
 import { type Filling, fillLists, fillScalars, type Values, valuesAt } from './fill-column.ts';
 import { type ColumnType, declaredType, inferType, type TypeName, typeNamed, typeNameOf } from './infer-type.ts';
 import { isPastFloats } from './number-cells.ts';
-import { type Field, splitFields } from './split-fields.ts';
+import { type Field, type RowSet, rowSetOf } from './split-fields.ts';
 
 export interface FitOptions {
   readonly capabilities: Capabilities;
@@ -28,8 +28,8 @@ export interface Fit {
 }
 
 /** Infers the columns that rows need, and turns their values into cells. The order of the rows makes no difference. */
-export function fitRows(rows: readonly Row[], options: FitOptions): Fit {
-  return new Level(options, []).fitRows(rows);
+export function fitRows(rows: readonly Row[] | RowSet, options: FitOptions): Fit {
+  return new Level(options, []).fitRows('split' in rows ? rows : rowSetOf(rows));
 }
 
 /** As `fitRows`, for values that are laid out by field already. */
@@ -56,8 +56,8 @@ class Level {
     this.#columns = new ColumnSet(columns, capabilities);
   }
 
-  fitRows(rows: readonly (Row | undefined)[]): Fit {
-    const { fields, overflowing } = splitFields(rows, this.#capabilities.maxColumns);
+  fitRows(rows: RowSet): Fit {
+    const { fields, overflowing } = rows.split(this.#capabilities.maxColumns);
     for (const index of overflowing) this.#refuseForWidth(index);
 
     const seen = new Map(fields.map((field) => [field.name, field]));
@@ -143,7 +143,7 @@ class Level {
 
     const rows = values.map((value) => (typeNameOf(value ?? null, true) === 'record' ? (value as Row) : undefined));
     const options = { capabilities: this.#capabilities, columns: column.fields, schema };
-    const inner = new Level(options, [...this.#path, column.name]).fitRows(rows);
+    const inner = new Level(options, [...this.#path, column.name]).fitRows(rowSetOf(rows));
     this.#notes.push(...inner.notes);
 
     const required = inner.columns.filter((field) => field.required);

@@ -19,8 +19,19 @@ export interface Split {
   readonly overflowing: readonly number[];
 }
 
+/** Rows, however they are laid out. */
+export interface RowSet {
+  readonly length: number;
+  at(index: number): Row | undefined;
+  split(maxFields: number): Split;
+}
+
+export function rowSetOf(rows: readonly (Row | undefined)[]): RowSet {
+  return { length: rows.length, at: (index) => rows[index], split: (maxFields) => splitFields(rows, maxFields) };
+}
+
 /** Turns rows into one array a field, so that everything after it is a tight loop over one kind of value. */
-export function splitFields(rows: readonly (Row | undefined)[], maxFields: number): Split {
+function splitFields(rows: readonly (Row | undefined)[], maxFields: number): Split {
   const byName = new Map<string, SeenField>();
   const overflowing: number[] = [];
   // Most rows have the same fields as the row before, which spares the look-up by name.

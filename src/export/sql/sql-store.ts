@@ -17,7 +17,7 @@ export class SqlStore implements TableStore {
   readonly label: string;
   readonly capabilities: Capabilities;
   readonly metadata: Metadata = { time: true, name: true, session: false };
-  readonly batching: Batching = { maxRows: 20_000, maxBytes: 16 * 1024 * 1024, maxWaitSecs: 2, concurrency: 1 };
+  readonly batching: Batching = { maxRows: 20_000, maxBytes: 8 * 1024 * 1024, maxWaitSecs: 2, concurrency: 1 };
   readonly #dialect: SqlDialect;
   readonly #defaultTable: string;
   /** The `MERGE_KEY` groups that a run has cleared, by ledger scope. A copy of the ledger, dropped on any doubt. */

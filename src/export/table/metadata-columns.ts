@@ -4,6 +4,7 @@ import type { Column } from '../schema/column.ts';
 import type { Fit } from '../schema/fit-rows.ts';
 import { foldName } from '../schema/names.ts';
 import type { Field } from '../schema/split-fields.ts';
+import { sizeOf } from './batch-rows.ts';
 import type { Metadata } from './table-store.ts';
 
 export const METADATA_COLUMN_COUNT = 3;
@@ -50,9 +51,9 @@ function timesAt(batch: Batch, positions: readonly number[], column: Column | un
   const times = new Array<Value>(positions.length);
   let index = 0;
   let end = 0;
-  for (const { scrapedAt, rows } of batch.chunks) {
-    const time = new Date(Math.floor(scrapedAt.getTime() / stepMs) * stepMs);
-    end += rows.length;
+  for (const chunk of batch.chunks) {
+    const time = new Date(Math.floor(chunk.scrapedAt.getTime() / stepMs) * stepMs);
+    end += sizeOf(chunk);
     while (index < positions.length && (positions[index] as number) < end) times[index++] = time;
   }
   return times;

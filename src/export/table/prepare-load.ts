@@ -1,8 +1,9 @@
-import type { ItemSchema, Row } from '../../item/item.ts';
+import type { ItemSchema } from '../../item/item.ts';
 import type { Batch } from '../destination.ts';
 import { toLiteral } from '../schema/cell-converter.ts';
 import type { Column, ColumnCells } from '../schema/column.ts';
 import { type Fit, fitFields, fitRows } from '../schema/fit-rows.ts';
+import { type RowSet, rowSetOf } from '../schema/split-fields.ts';
 import { METADATA_COLUMN_COUNT, metadataFields } from './metadata-columns.ts';
 import { lastRowByKey } from './row-keys.ts';
 import type { Load, RefusedPosition, TableStore } from './table-store.ts';
@@ -27,7 +28,7 @@ export interface PreparedLoad {
 /** Fits a batch's rows to a table. Rows that cannot land, or that a later row replaces, leave no trace in the schema. */
 export function prepareLoad(
   batch: Batch,
-  batchRows: readonly Row[],
+  batchRows: RowSet,
   existing: readonly Column[],
   rules: LoadRules,
 ): PreparedLoad {
@@ -35,7 +36,7 @@ export function prepareLoad(
   const roomForItems = { ...capabilities, maxColumns: capabilities.maxColumns - METADATA_COLUMN_COUNT };
   const refused: RefusedPosition[] = [];
   let rows = batchRows;
-  let positions = rows.map((_, position) => position);
+  let positions = new Array<number>(rows.length).fill(0).map((_, position) => position);
 
   for (;;) {
     const fit = fitRows(rows, { capabilities: roomForItems, columns: existing, schema });
@@ -59,8 +60,8 @@ export function prepareLoad(
       const load = { positions, columns: filled, itemKey, mergeKey };
       return { load, columns: whole.columns, timeName, refused, notes: [...fit.notes, ...whole.notes] };
     }
-    rows = rows.filter((_, index) => isKept(index));
     positions = positions.filter((_, index) => isKept(index));
+    rows = rowSetOf(positions.map((position) => batchRows.at(position)));
   }
 }
 
@@ -71,30 +72,25 @@ function lastOfEachKey(key: readonly ColumnCells[], count: number): ((index: num
   return winners.size < count ? (index) => winners.has(index) : undefined;
 }
 
-function* unusableKeys(rows: readonly Row[], fit: Fit, setting: string, fields: readonly string[]) {
+function* unusableKeys(rows: RowSet, fit: Fit, setting: string, fields: readonly string[]) {
   for (const field of fields) {
     const own = fit.byField.get(field);
     const isNested = own && (own.column.repeated || own.column.kind === 'json' || own.column.kind === 'record');
     for (const index of nullPlaces(isNested ? undefined : own, rows.length)) {
-      const value = rows[index]?.[field] ?? null;
+      const value = rows.at(index)?.[field] ?? null;
       const fault = value === null ? 'has no value' : `cannot be stored as a key: ${toLiteral(value).slice(0, 80)}`;
       yield [index, `the ${setting} field ${field} ${fault}`] as const;
     }
   }
 }
 
-function* emptyRequiredCells(
-  rows: readonly Row[],
-  fit: Fit,
-  filled: readonly ColumnCells[],
-  existing: readonly Column[],
-) {
+function* emptyRequiredCells(rows: RowSet, fit: Fit, filled: readonly ColumnCells[], existing: readonly Column[]) {
   for (const { name, required, hasDefault, nativeType, kind } of existing) {
     if (!required || hasDefault) continue;
     const own = filled.find(({ column }) => column.name === name);
     const field = [...fit.byField].find(([, { column }]) => column.name === name)?.[0];
     for (const index of nullPlaces(own, rows.length)) {
-      const value = field === undefined ? null : (rows[index]?.[field] ?? null);
+      const value = field === undefined ? null : (rows.at(index)?.[field] ?? null);
       const fault = value === null ? 'has no value' : `cannot hold ${toLiteral(value).slice(0, 80)}`;
       yield [index, `the required column ${name} (${nativeType ?? kind}) ${fault}`] as const;
     }

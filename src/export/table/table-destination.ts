@@ -2,7 +2,8 @@ import { UsageError } from '../../errors.ts';
 import type { ItemSchema, Row } from '../../item/item.ts';
 import { type Batch, type Destination, type DestinationContext, ROUTING_KEYS, type Written } from '../destination.ts';
 import type { Column } from '../schema/column.ts';
-import { rowsOf } from './batch-rows.ts';
+import { type RowSet, rowSetOf } from '../schema/split-fields.ts';
+import { rowSetIn, rowsOf } from './batch-rows.ts';
 import { describeChange } from './describe-change.ts';
 import { type LoadRules, type PreparedLoad, prepareLoad } from './prepare-load.ts';
 import type { Table, TableChange, TableStore } from './table-store.ts';
@@ -32,8 +33,8 @@ export function createTableDestination(context: DestinationContext, store: Table
   }
 
   async function write(batch: Batch): Promise<Written> {
-    const rows = rowsOf(batch);
-    const stored = storedRows(rows, store.fields);
+    const rows = rowSetIn(batch);
+    const stored = storedRows(batch, store.fields);
     return store.withTable(batch, 'write', async (table) => {
       const prepared = await prepareFor(table, batch, stored, rulesFor(batch));
       const changes = describeChange(table.label, table.columns, prepared.columns);
@@ -42,14 +43,14 @@ export function createTableDestination(context: DestinationContext, store: Table
       const refused = [...prepared.refused, ...(await table.load(prepared.load))];
       refused.sort((a, b) => a.position - b.position);
       return {
-        refused: refused.map(({ position, reason }) => ({ row: rows[position] as Row, reason })),
+        refused: refused.map(({ position, reason }) => ({ row: rows.at(position) as Row, reason })),
         changes: [...changes, ...prepared.notes.map((note) => `${table.label}: ${note}`)],
       };
     });
   }
 
   function plan(batch: Batch): Promise<string[]> {
-    const stored = storedRows(rowsOf(batch), store.fields);
+    const stored = storedRows(batch, store.fields);
     return store.withTable(batch, 'plan', async (table) => {
       const { columns, notes, refused } = await prepareFor(table, batch, stored, rulesFor(batch));
       const refusals = [...new Set(refused.map(({ reason }) => `a row would be refused: ${reason}`))];
@@ -74,7 +75,7 @@ export function createTableDestination(context: DestinationContext, store: Table
 }
 
 /** Asks the table about a widening only once the rows call for it, as the answer may take a scan. */
-async function prepareFor(table: Table, batch: Batch, rows: readonly Row[], rules: LoadRules): Promise<PreparedLoad> {
+async function prepareFor(table: Table, batch: Batch, rows: RowSet, rules: LoadRules): Promise<PreparedLoad> {
   const existing = (table.columns ?? []).map(withFixedFields);
   const prepared = prepareLoad(batch, rows, existing, rules);
 
@@ -105,9 +106,10 @@ function changeOf(table: Table, { columns, load, timeName }: PreparedLoad): Tabl
   };
 }
 
-function storedRows(rows: readonly Row[], fields: readonly string[] | undefined): readonly Row[] {
-  if (!fields) return rows;
-  return rows.map((row) => Object.fromEntries(Object.entries(row).filter(([name]) => fields.includes(name))));
+function storedRows(batch: Batch, fields: readonly string[] | undefined): RowSet {
+  if (!fields) return rowSetIn(batch);
+  const isStored = ([name]: [string, unknown]) => fields.includes(name);
+  return rowSetOf(rowsOf(batch).map((row) => Object.fromEntries(Object.entries(row).filter(isStored))));
 }
 
 function storedSchema(schema: ItemSchema | undefined, fields: readonly string[] | undefined): ItemSchema {

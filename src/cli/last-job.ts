@@ -1,11 +1,19 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { journalPathOf, journalsDirOf } from '../engine/run/paths.ts';
-import type { RunRecord } from '../engine/stats/run-record.ts';
+import { journalsDirOf } from '../engine/run/paths.ts';
+import { OFFLINE_SUFFIX, type RunRecord } from '../engine/stats/run-record.ts';
 import { UsageError } from '../errors.ts';
 import { Journal } from '../journal/journal.ts';
-import type { Job } from '../project/job.ts';
+import { fileNameOf, type Job, recordingsDirOf } from '../project/job.ts';
+import type { Options } from './command.ts';
+import type { Execution } from './execute.ts';
 import { argumentsIn, type JobValues, jobFor, layersIn, sourcesFor } from './job-options.ts';
+
+export const OFFLINE_OPTION = {
+  offline: { type: 'boolean', help: 'Choose the last offline run' },
+} as const satisfies Options;
+
+type Choice = JobValues & { readonly offline?: boolean };
 
 /** A job that has a journal, with its runs, newest first. */
 export interface History {
@@ -14,38 +22,60 @@ export interface History {
   readonly runs: readonly [RunRecord, ...RunRecord[]];
 }
 
-/** Every job in a storage folder, the most recently active first. */
-export function historiesIn(storageDir: string): History[] {
+/** The jobs in a storage folder whose keys `accepts`, the most recently active first. */
+export function historiesIn(storageDir: string, accepts: (key: string) => boolean = () => true): History[] {
   const dir = journalsDirOf(storageDir);
   const names = existsSync(dir) ? readdirSync(dir).filter((name) => name.endsWith('.db')) : [];
-  const histories = names.flatMap((name): History[] => {
-    const path = join(dir, name);
+  const keys = names.map((name) => name.slice(0, -'.db'.length)).filter(accepts);
+  const histories = keys.flatMap((key): History[] => {
+    const path = join(dir, `${key}.db`);
     const [latest, ...earlier] = Journal.reading(path, (journal) => journal.runs<RunRecord>()) ?? [];
-    return latest === undefined ? [] : [{ key: name.slice(0, -'.db'.length), path, runs: [latest, ...earlier] }];
+    return latest === undefined ? [] : [{ key, path, runs: [latest, ...earlier] }];
   });
   return histories.sort((first, second) => second.runs[0].activeAt.getTime() - first.runs[0].activeAt.getTime());
 }
 
-/** The job with the given arguments or, when none are given, the spider's most recent one. */
-export function historyOf(job: Job): History {
-  const hasArguments = Object.keys(job.args).length > 0;
-  const history = historiesIn(job.storageDir).find(({ path, runs }) =>
-    hasArguments ? path === journalPathOf(job) : runs[0].spider === job.spider.name,
-  );
-  if (history !== undefined) return history;
-  const which = hasArguments ? ' with these arguments' : '';
+/** The jobs with the given arguments or, when none are given, all of the spider's. */
+export function historiesOf(job: Job, { arg, offline }: Choice): History[] {
+  const isOfJob = (key: string) =>
+    arg ? [job.key, job.key + OFFLINE_SUFFIX].includes(key) : key.split('.')[0] === fileNameOf(job.spider.name);
+  return historiesIn(job.storageDir, (key) => isOfJob(key) && (!offline || key.endsWith(OFFLINE_SUFFIX)));
+}
+
+/** The most recent of a spider's jobs. With `prefersLive`, an offline one is chosen only when there is no other. */
+export async function lastHistoryFor(spider: string, values: Choice, { prefersLive = false } = {}) {
+  const named = await jobFor(spider, argumentsIn(values), await sourcesFor(values));
+  const histories = historiesOf(named, values);
+  const history = histories.find(({ runs }) => prefersLive && !runs[0].isOffline) ?? histories[0];
+  if (history !== undefined) return { named, history };
+  const which = `${values.offline ? 'offline ' : ''}run${values.arg ? ' with these arguments' : ''}`;
   throw new UsageError(
-    `${job.spider.name} has no run${which} in ${journalsDirOf(job.storageDir)}. \`crawl runs\` lists them.`,
+    `${named.spider.name} has no ${which} in ${journalsDirOf(named.storageDir)}. \`crawl runs\` lists them.`,
   );
 }
 
-/** The job of a spider's last run, with that run's arguments and command-line settings unless others are given. */
+/** A history's job, with its last run's arguments and command-line settings unless others are given. */
+export async function jobOf({ key, runs: [last] }: History, spider: string, values: Choice): Promise<Job> {
+  const layers = [{ source: 'the last run', values: last.overrides }, ...layersIn(values)];
+  const job = await jobFor(spider, values.arg ? argumentsIn(values) : last.args, await sourcesFor(values, layers));
+  if (job.key + (last.isOffline ? OFFLINE_SUFFIX : '') === key) return job;
+  throw new UsageError(
+    `The last run of ${spider} had a secret argument, which is not kept. Give its -a options again.`,
+  );
+}
+
+/** The live job that a spider's last run belongs to. */
 export async function lastJobFor(spider: string, values: JobValues): Promise<Job> {
-  const named = await jobFor(spider, argumentsIn(values), await sourcesFor(values));
-  const { key, runs } = historyOf(named);
-  const { args, overrides } = runs[0];
-  const layers = [{ source: 'the last run', values: overrides }, ...layersIn(values)];
-  const job = await jobFor(spider, values.arg ? named.args : args, await sourcesFor(values, layers));
-  if (job.key === key) return job;
-  throw new UsageError(`The last run of ${spider} was offline or had a secret argument. Give its -a options again.`);
+  const { history } = await lastHistoryFor(spider, values, { prefersLive: true });
+  return jobOf(history, spider, values);
+}
+
+/** What it takes to go on with a spider's last run. An offline one stays offline. */
+export async function lastRunFor(spider: string, values: Choice): Promise<{ job: Job; execution: Execution }> {
+  const { history } = await lastHistoryFor(spider, values, { prefersLive: true });
+  const job = { ...(await jobOf(history, spider, values)), key: history.key };
+  const execution = { command: spider, statsFile: values.stats };
+  if (!history.runs[0].isOffline) return { job, execution };
+  const recordings = { dir: recordingsDirOf(job), mode: 'replay' } as const;
+  return { job, execution: { ...execution, recordings, notice: 'The last run was offline, so this one is too.' } };
 }

@@ -32,6 +32,15 @@ export function baselineIn(earlier: readonly RunRecord[]): RunRecord[] {
   return good.slice(0, accepted < 0 ? BASELINE_RUNS : Math.min(BASELINE_RUNS, accepted + 1));
 }
 
+/** The baseline for coverage. An incremental run that parsed only a few pages says little about fields. */
+export function fieldBaselineIn(earlier: readonly RunRecord[]): RunRecord[] {
+  return baselineIn(earlier.filter((other) => other.coverage.items * 2 >= itemsFoundIn(other)));
+}
+
+export function usualShareOf(baseline: readonly RunRecord[], field: string): number {
+  return median(baseline.map(({ coverage }) => shareOf(coverage, field)));
+}
+
 function* checkRequests(run: RunRecord, { maxFailedRatio }: Checks): Generator<string> {
   const { ok, failed } = totalsOf(run);
   const {
@@ -46,7 +55,10 @@ function* checkRequests(run: RunRecord, { maxFailedRatio }: Checks): Generator<s
     const share = `${formatCount(failed - dead)} of ${countOf(ok + failed - dead, 'request')} failed`;
     yield `${share}, over the ${formatPercent(maxFailedRatio)} of CHECKS.maxFailedRatio.${exampleOf(run, 'request')}`;
   }
-  if (run.closeReason === 'closespider_errorcount') yield 'The run reached CLOSESPIDER_ERRORCOUNT.';
+  // A retry gives the run a new close reason, but does not fetch what the limit had left out.
+  if ([run.closeReason, run.cutShortBy].includes('closespider_errorcount')) {
+    yield 'The run reached CLOSESPIDER_ERRORCOUNT.';
+  }
 }
 
 function* checkItems(run: RunRecord, { minItems = 0, maxRejectedRatio }: Checks): Generator<string> {
@@ -80,11 +92,10 @@ function* checkCountDrop(run: RunRecord, baseline: readonly RunRecord[], { maxCo
 }
 
 function* checkCoverageDrop(run: RunRecord, earlier: readonly RunRecord[], checks: Checks): Generator<string> {
-  // An incremental run that parsed only a few pages says little about fields.
-  const baseline = baselineIn(earlier.filter((other) => other.coverage.items * 2 >= itemsFoundIn(other)));
+  const baseline = fieldBaselineIn(earlier);
   const { items } = run.coverage;
   for (const field of new Set(baseline.flatMap(({ coverage }) => [...coverage.fields.keys()]))) {
-    const usual = median(baseline.map(({ coverage }) => shareOf(coverage, field)));
+    const usual = usualShareOf(baseline, field);
     const smallest = Math.min(items, median(baseline.map(({ coverage }) => coverage.items)));
     const isTelling = usual * smallest >= (usual === 1 ? TELLING_COUNT_IF_ALWAYS_FILLED : TELLING_COUNT);
     if (isTelling && isOver(1 - shareOf(run.coverage, field) / usual, checks.maxCoverageDrop)) {

@@ -1,11 +1,12 @@
 import { UsageError } from '../../errors.ts';
-import { REJECTED_SINK, type Sink, waitingRowsOf } from '../../export/delivery/sink.ts';
+import { type Sink, type SinkState, waitingRowsOf } from '../../export/delivery/sink.ts';
 import { countOf, formatDuration } from '../../log/printable.ts';
-import { maskData } from '../../log/secrets.ts';
 import { START_DONE } from '../crawl/start-feeder.ts';
 import { newRunRecord, type RunRecord, totalsOf } from '../stats/run-record.ts';
+import { baselineIn, fieldBaselineIn } from './checks.ts';
 import { bindStateTo } from './incremental-state.ts';
-import { addSinks, Run, type RunParts } from './run.ts';
+import { addSinks, Run, type RunParts, waitsForChecks } from './run.ts';
+import { checkSameTerms, hasMoved, placeOf } from './same-terms.ts';
 
 /** `auto` resumes a recent unfinished run, and otherwise starts a new one. */
 export type Intent = 'auto' | 'resume' | 'fresh' | 'retry' | 'publish';
@@ -32,7 +33,7 @@ export async function chooseRun(intent: Intent, choices: Choices): Promise<Chose
   }
   if (latest?.status === 'unfinished' && (intent === 'resume' || (intent === 'auto' && isRecent(latest, choices)))) {
     const { ok, pending } = totalsOf(latest);
-    const run = await reopen(latest, choices);
+    const run = await reopen(latest, choices, { mayMove: intent === 'resume' });
     choices.job.spider.logger.info(
       `Resuming run ${latest.number}: ${countOf(ok, 'request')} done, ${pending} pending.`,
     );
@@ -44,7 +45,7 @@ export async function chooseRun(intent: Intent, choices: Choices): Promise<Chose
     const run = await supersede(record, record === latest, choices);
     if (run.isUndelivered) return { run, how: 'blocked' };
   }
-  return { run: await begin((latest?.number ?? 0) + 1, choices), how: 'new' };
+  return { run: await begin(history, choices), how: 'new' };
 }
 
 function isRecent({ number, activeAt }: RunRecord, { job }: Choices): boolean {
@@ -56,40 +57,37 @@ function isRecent({ number, activeAt }: RunRecord, { job }: Choices): boolean {
   return false;
 }
 
-async function begin(number: number, choices: Choices): Promise<Run> {
+async function begin(history: readonly RunRecord[], choices: Choices): Promise<Run> {
   const { job, journal } = choices;
-  const record = newRunRecord(number, job.spider.name, maskData(job.args, job.mask));
+  const record = newRunRecord((history[0]?.number ?? 0) + 1, job);
   const sinks = [...choices.sinks, await choices.openRejected(record)];
   journal.clearForNewRun(job.settings.KEEP_RUNS);
-  if (job.settings.INCREMENTAL) bindStateTo(sinks, journal, job);
+  // Otherwise a long row of failed runs would push the good ones out, and the next bad run would pass.
+  for (const good of [...baselineIn(history), ...fieldBaselineIn(history)]) journal.saveRun(good);
   addSinks(record, sinks, job);
+  if (job.settings.INCREMENTAL) bindStateTo(record, journal, job);
   return new Run(record, sinks, choices);
 }
 
 async function supersede(record: RunRecord, isLatest: boolean, choices: Choices): Promise<Run> {
-  const run = new Run(record, [...choices.sinks, await choices.openRejected(record)], choices);
-  const { activeAt } = record;
+  const { job, journal } = choices;
+  const sinks = choices.sinks.filter((sink) => !hasMoved(record, sink, job));
+  const run = new Run(record, [...sinks, await choices.openRejected(record)], choices);
   // Handing over old rows must not make the run look recent.
-  choices.journal.beforeCommit = () => choices.journal.saveRun({ ...record, activeAt } as RunRecord);
+  journal.beforeCommit = () => journal.saveRun(record);
   await run.supersede({ isLatest });
-  choices.journal.commit();
+  journal.saveRun(record);
   for (const state of Object.values(record.sinks)) {
     if (state.finished || run.isUndelivered || waitingRowsOf(state) === 0) continue;
     const rows = `${countOf(waitingRowsOf(state), 'row')} of run ${record.number}`;
-    choices.job.spider.logger.warning(`${rows} wait for ${state.label}. A run with that destination delivers them.`);
+    job.spider.logger.warning(`${rows} wait for ${state.place}. A run with that destination delivers them.`);
   }
   return run;
 }
 
-async function reopen(record: RunRecord, choices: Choices): Promise<Run> {
-  const before = Object.keys(record.sinks).filter((name) => name !== REJECTED_SINK);
-  const now = choices.sinks.map(({ name }) => name);
-  if (before.toSorted().join() !== now.toSorted().join()) {
-    throw new UsageError(
-      `Run ${record.number} writes to ${before.join(' and ')}, but this command to ${now.join(' and ')}. ` +
-        'Give the same destinations to go on with it, or start a new run with --fresh.',
-    );
-  }
+async function reopen(record: RunRecord, choices: Choices, { mayMove = false } = {}): Promise<Run> {
+  checkSameTerms(record, choices.sinks, choices.job, { mayMove });
+  for (const sink of choices.sinks) (record.sinks[sink.name] as SinkState).place = placeOf(sink, choices.job);
   record.status = 'unfinished';
   return new Run(record, [...choices.sinks, await choices.openRejected(record)], choices);
 }
@@ -114,10 +112,11 @@ async function retry(latest: RunRecord | undefined, choices: Choices): Promise<R
   if (latest.closeReason !== undefined) journal.runStore('start').set(START_DONE, true);
   latest.closeReason = undefined;
   latest.problems = latest.problems.filter(({ kind }) => kind !== 'request');
-  for (const state of Object.values(latest.sinks)) {
+  for (const { sink, state } of run.shipment.couriers.filter((courier) => courier.state.finished)) {
     // What this run has swapped in must be added to now, not replaced.
-    if (state.finished && state.mode === 'replace') state.mode = 'append';
-    if (state.finished) Object.assign(state, { finished: false, round: state.round + 1, routes: [] });
+    if (state.mode === 'replace') state.mode = 'append';
+    const held = waitsForChecks(sink, choices.sinks, job);
+    Object.assign(state, { finished: false, held, round: state.round + 1, routes: [] });
   }
   return run;
 }

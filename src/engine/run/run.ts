@@ -5,6 +5,7 @@ import type { RunRecord } from '../stats/run-record.ts';
 import { Tally } from '../stats/tally.ts';
 import { failedChecksOf } from './checks.ts';
 import { advanceState } from './incremental-state.ts';
+import { placeOf } from './same-terms.ts';
 import { Shipment } from './shipment.ts';
 
 export interface RunParts {
@@ -55,25 +56,37 @@ export class Run {
     await shipment.finish();
     if (this.isUndelivered) return;
     record.status = record.isWaived ? 'accepted' : hasPassed ? 'passed' : 'failed';
-    if (this.#states.every(({ finished }) => finished)) this.#advance();
+    if (this.#states.every(({ finished }) => finished)) advanceState(record, this.#parts.journal, this.#parts.job);
   }
 
-  /** Clears the way for a new run: what may be delivered is, and what was held back is given up. */
+  /**
+   * Clears the way for a new run: what may be delivered is, and what was held back is given up. That last step is left
+   * for the new run to commit, so a command that never starts one takes nothing away.
+   */
   async supersede({ isLatest }: { isLatest: boolean }): Promise<void> {
     const { record, shipment } = this;
     const { journal, job } = this.#parts;
+    await shipment.drain();
+    await shipment.finish();
+    // The new run replaces that place anyway, so a swap that cannot be made must not stand in its way.
+    for (const courier of shipment.couriers.filter(({ state, error }) => error && state.mode === 'replace')) {
+      courier.state.approved = false;
+      courier.error = undefined;
+    }
+    if (this.isUndelivered) return;
+
     const held = Object.entries(record.sinks).filter(([, state]) => isHeldBack(state));
+    const wasReleased = Object.entries(record.sinks).some(
+      ([name, state]) => name !== REJECTED_SINK && state.mode !== 'replace' && !state.held,
+    );
     for (const [name, state] of held) {
       if (state.stored > 0)
         job.spider.logger.info(`Run ${record.number} was never published to ${state.label}; its rows are given up.`);
       journal.outbox.discard(record.number, name);
-      state.finished = true;
+      Object.assign(state, { finished: true, held: true });
     }
-    await shipment.drain();
-    await shipment.finish();
-    if (this.isUndelivered) return;
     if (record.status === 'unfinished') record.status = 'abandoned';
-    if (isLatest && held.length === 0 && this.#states.every(({ finished }) => finished)) this.#advance();
+    if (isLatest && (held.length === 0 || wasReleased)) advanceState(record, journal, job);
   }
 
   get #states(): SinkState[] {
@@ -87,22 +100,20 @@ export class Run {
     this.record.failedChecks = failedChecksOf(this.record, earlier, job.settings.CHECKS);
     return this.record.failedChecks.length === 0;
   }
+}
 
-  #advance(): void {
-    const { journal, job } = this.#parts;
-    if (job.settings.INCREMENTAL) advanceState(this.record, journal, job);
+/** Gives a new run its sinks. */
+export function addSinks(record: RunRecord, sinks: readonly Sink[], job: Job): void {
+  for (const sink of sinks) {
+    record.sinks[sink.name] = newSinkState(sink.destination, placeOf(sink, job), waitsForChecks(sink, sinks, job));
   }
 }
 
-/** Gives a new run its sinks, and decides which of them wait for its checks. */
-export function addSinks(record: RunRecord, sinks: readonly Sink[], { settings }: Job): void {
-  const replaces = sinks.some(({ destination }) => destination.mode === 'replace');
+export function waitsForChecks({ name, destination }: Sink, sinks: readonly Sink[], { settings }: Job): boolean {
+  const replaces = sinks.some((sink) => sink.destination.mode === 'replace');
   // Incremental state is one for all destinations, so they get a run's changes together or not at all.
   const holdsAll = settings.PUBLISH === 'on-success' || (settings.INCREMENTAL && replaces);
-  for (const { name, destination } of sinks) {
-    const held = name !== REJECTED_SINK && (holdsAll || destination.mode === 'replace');
-    record.sinks[name] = newSinkState(destination, held);
-  }
+  return name !== REJECTED_SINK && (holdsAll || destination.mode === 'replace');
 }
 
 export function isHeldBack({ finished, held, mode, approved }: SinkState): boolean {

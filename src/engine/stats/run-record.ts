@@ -1,8 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { SinkState } from '../../export/delivery/sink.ts';
+import { maskData } from '../../log/secrets.ts';
 import { type Coverage, emptyCoverage } from '../../pipeline/coverage.ts';
 import type { Arguments } from '../../project/find-spiders.ts';
+import type { Job } from '../../project/job.ts';
 import type { StatValues } from '../../spider/events.ts';
+
+/** Ends the key of a job that runs on recorded responses. */
+export const OFFLINE_SUFFIX = '.offline';
 
 /**
  * `unfinished` covers running, interrupted, killed and undelivered: the same command continues it. An `accepted` run
@@ -36,6 +41,9 @@ export interface RunRecord {
   readonly args: Arguments;
   /** What the command line set, so that `retry` and `publish` find the same destinations. */
   overrides: Readonly<Record<string, unknown>>;
+  readonly isOffline: boolean;
+  /** The `ITEM_KEY` of an incremental run, which may be empty. Other runs have none. */
+  readonly incrementalKey?: readonly string[];
   readonly startedAt: Date;
   /** When a process last worked on it. */
   activeAt: Date;
@@ -64,12 +72,14 @@ export interface RunRecord {
   readonly samples: Record<string, string>[];
 }
 
-export function newRunRecord(number: number, spider: string, args: Arguments): RunRecord {
+export function newRunRecord(number: number, job: Job): RunRecord {
   return {
     number,
     id: randomUUID(),
-    spider,
-    args,
+    spider: job.spider.name,
+    args: maskData(job.args, job.mask),
+    isOffline: job.key.endsWith(OFFLINE_SUFFIX),
+    incrementalKey: job.settings.INCREMENTAL ? job.settings.ITEM_KEY : undefined,
     overrides: {},
     startedAt: new Date(),
     activeAt: new Date(),

@@ -39,24 +39,34 @@ function countLines(record: RunRecord): string[] {
       .map(([name, count]) => `${count} ${name}`)
       .join(' + ');
   const requestParts = sum(pending > 0 ? { ok, failed, skipped, pending } : { ok, failed, skipped });
-  const lines = [
-    `requests: ${requests} = ${requestParts}${reasonsOf(record, 'skipped', 'requests/skipped/')}`,
-    `items: ${items} = ${sum({ exported, dropped, rejected })}${reasonsOf(record, 'dropped by', 'item_dropped_reasons_count/')}`,
-  ];
-  if (!Object.keys(record.counters).some((name) => name.startsWith('incremental/'))) return lines;
-
-  const count = (name: string) => record.counters[`incremental/${name}`] ?? 0;
-  const changes = ['new', 'changed', 'unchanged', 'removed'].map((change) => `${count(change)} ${change}`);
+  const aside = (reasons: string | undefined) => (reasons === undefined ? '' : ` (${reasons})`);
+  const changes = changesSinceLastRun(record);
   return [
-    ...lines,
-    `since the last run: ${changes.join(', ')}; ${countOf(count('unchanged_pages'), 'page')} not parsed again`,
+    `requests: ${requests} = ${requestParts}${aside(skipReasonsOf(record))}`,
+    `items: ${items} = ${sum({ exported, dropped, rejected })}${aside(dropReasonsOf(record))}`,
+    ...(changes === undefined ? [] : [changes]),
   ];
 }
 
-function reasonsOf({ counters }: RunRecord, title: string, prefix: string): string {
+export function changesSinceLastRun({ counters }: RunRecord): string | undefined {
+  if (!Object.keys(counters).some((name) => name.startsWith('incremental/'))) return undefined;
+  const count = (name: string) => counters[`incremental/${name}`] ?? 0;
+  const changes = ['new', 'changed', 'unchanged', 'removed'].map((change) => `${count(change)} ${change}`);
+  return `since the last run: ${changes.join(', ')}; ${countOf(count('unchanged_pages'), 'page')} not parsed again`;
+}
+
+export function skipReasonsOf(record: RunRecord): string | undefined {
+  return reasonsOf(record, 'skipped', 'requests/skipped/');
+}
+
+export function dropReasonsOf(record: RunRecord): string | undefined {
+  return reasonsOf(record, 'dropped by', 'item_dropped_reasons_count/');
+}
+
+function reasonsOf({ counters }: RunRecord, title: string, prefix: string): string | undefined {
   const reasons = Object.entries(counters).filter(([name]) => name.startsWith(prefix));
   const listed = reasons.map(([name, count]) => `${name.slice(prefix.length)} ${count}`);
-  return listed.length === 0 ? '' : ` (${title}: ${listed.join(', ')})`;
+  return listed.length === 0 ? undefined : `${title}: ${listed.join(', ')}`;
 }
 
 function sinkLines(name: string, state: SinkState, { deliveryErrors }: RunResult): string[] {
@@ -94,12 +104,13 @@ function adviceFor({ ending, record }: RunResult, command: string): string[] {
   if (ending === 'interrupted') return ['The same command resumes it.'];
   if (ending === 'undelivered') return ['No row is lost. The same command delivers them, and fetches no page again.'];
   const advice: string[] = [];
+  const job = record.isOffline ? `${command} --offline` : command;
   const { ok, failed } = totalsOf(record);
   if (ok === 0 && record.problems.some(({ title }) => title === 'unreachable')) {
     advice.push(`The network seems unreachable. \`crawl ${command} --offline\` uses the spider's recorded responses.`);
   }
-  if (failed > 0) advice.push(`\`crawl retry ${command}\` fetches only the failed requests.`);
+  if (failed > 0) advice.push(`\`crawl retry ${job}\` fetches only the failed requests.`);
   if (ending === 'failed' && record.coverage.items > 0)
-    advice.push(`\`crawl publish ${command}\` accepts the run as it is.`);
+    advice.push(`\`crawl publish ${job}\` accepts the run as it is.`);
   return advice;
 }

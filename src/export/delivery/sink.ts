@@ -10,6 +10,9 @@ export interface Sink {
 export interface SinkState {
   label: string;
   readonly kind: Destination['kind'];
+  /** Where the rows go, and the mode that was asked for. A command that goes on with the run must agree. */
+  place: string;
+  readonly askedMode: WriteMode;
   mode: WriteMode;
   /** The rows wait in the journal until the run has passed its checks. */
   held: boolean;
@@ -32,9 +35,9 @@ export const REJECTED_SINK = 'rejected';
 
 export const DEFAULT_ROUTE = '{}';
 
-export function newSinkState({ label, kind, mode }: Destination, held: boolean): SinkState {
+export function newSinkState({ label, kind, mode }: Destination, place: string, held: boolean): SinkState {
   const progress = { approved: false, finished: false, round: 0, routes: [], stored: 0, delivered: 0, refused: 0 };
-  return { label, kind, mode, held, ...progress, changes: [] };
+  return { label, kind, place, askedMode: mode, mode, held, ...progress, changes: [] };
 }
 
 export function waitingRowsOf({ stored, delivered, refused }: SinkState): number {

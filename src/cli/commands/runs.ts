@@ -1,0 +1,47 @@
+import { journalsDirOf } from '../../engine/run/paths.ts';
+import { type RunRecord, totalsOf } from '../../engine/stats/run-record.ts';
+import { describeJob, formatTime, verdictOf } from '../../engine/stats/verdict.ts';
+import { formatDuration } from '../../log/printable.ts';
+import { loadConfiguration } from '../../project/job.ts';
+import { defineCommand } from '../command.ts';
+import { formatTable } from '../format-table.ts';
+import { argumentsIn, JOB_OPTIONS, jobFor, sourcesFor } from '../job-options.ts';
+import { historiesIn, historiesOf, OFFLINE_OPTION } from '../last-job.ts';
+
+const COLUMNS = ['started (UTC)', 'run', 'status', 'took', 'requests', 'failed', 'items', 'rejected', 'job'];
+
+export const command = defineCommand({
+  operands: ['[spider]'],
+  options: { ...JOB_OPTIONS, offline: { ...OFFLINE_OPTION.offline, help: 'List only offline runs' } },
+  examples: ['crawl runs', 'crawl runs shop -a category=tea'],
+
+  async run([spider], values) {
+    const sources = await sourcesFor(values);
+    const job = spider === undefined ? undefined : await jobFor(spider, argumentsIn(values), sources);
+    const { storageDir } = job ?? (await loadConfiguration(sources));
+    const runs = (job ? historiesOf(job, values) : historiesIn(storageDir))
+      .flatMap((history) => history.runs)
+      .filter(({ isOffline }) => isOffline || !values.offline)
+      .sort((first, second) => second.startedAt.getTime() - first.startedAt.getTime());
+
+    if (runs.length === 0) process.stderr.write(`There is no run to list in ${journalsDirOf(storageDir)}.\n`);
+    else process.stdout.write(formatTable({ columns: COLUMNS, rows: runs.map(rowOf) }));
+    return 0;
+  },
+});
+
+function rowOf(run: RunRecord): unknown[] {
+  const { requests, failed, exported, rejected } = totalsOf(run);
+  const took = formatDuration(run.elapsedSecs);
+  return [
+    formatTime(run.startedAt),
+    run.number,
+    verdictOf(run),
+    took,
+    requests,
+    failed,
+    exported,
+    rejected,
+    describeJob(run),
+  ];
+}

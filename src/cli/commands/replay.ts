@@ -20,6 +20,6 @@ export const command = defineCommand({
     }
     const notice = `Replaying the responses cached in ${shortPath(dir)}. Nothing is fetched.`;
     const recordings = { dir, mode: 'replay' } as const;
-    return execute(job, { command: spider, statsFile: values.stats, intent: 'fresh', recordings, notice });
+    return execute(job, { command: spider, statsFile: values.stats, intent: 'new', recordings, notice });
   },
 });

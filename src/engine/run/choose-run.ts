@@ -8,8 +8,8 @@ import { bindStateTo } from './incremental-state.ts';
 import { addSinks, Run, type RunParts, waitsForChecks } from './run.ts';
 import { checkSameTerms, hasMoved, placeOf } from './same-terms.ts';
 
-/** `auto` resumes a recent unfinished run, and otherwise starts a new one. */
-export type Intent = 'auto' | 'resume' | 'fresh' | 'retry' | 'publish';
+/** `auto` resumes a recent unfinished run, and otherwise starts a `new` one. A `fresh` one forgets incremental state too. */
+export type Intent = 'auto' | 'resume' | 'new' | 'fresh' | 'retry' | 'publish';
 
 export interface Choices extends RunParts {
   readonly sinks: readonly Sink[];
@@ -45,7 +45,7 @@ export async function chooseRun(intent: Intent, choices: Choices): Promise<Chose
     const run = await supersede(record, record === latest, choices);
     if (run.isUndelivered) return { run, how: 'blocked' };
   }
-  return { run: await begin(history, choices), how: 'new' };
+  return { run: await begin(history, choices, { isFresh: intent === 'fresh' }), how: 'new' };
 }
 
 function isRecent({ number, activeAt }: RunRecord, { job }: Choices): boolean {
@@ -57,7 +57,7 @@ function isRecent({ number, activeAt }: RunRecord, { job }: Choices): boolean {
   return false;
 }
 
-async function begin(history: readonly RunRecord[], choices: Choices): Promise<Run> {
+async function begin(history: readonly RunRecord[], choices: Choices, options: { isFresh: boolean }): Promise<Run> {
   const { job, journal } = choices;
   const record = newRunRecord((history[0]?.number ?? 0) + 1, job);
   const sinks = [...choices.sinks, await choices.openRejected(record)];
@@ -65,7 +65,7 @@ async function begin(history: readonly RunRecord[], choices: Choices): Promise<R
   // Otherwise a long row of failed runs would push the good ones out, and the next bad run would pass.
   for (const good of [...baselineIn(history), ...fieldBaselineIn(history)]) journal.saveRun(good);
   addSinks(record, sinks, job);
-  if (job.settings.INCREMENTAL) bindStateTo(record, journal, job);
+  if (job.settings.INCREMENTAL) bindStateTo(record, journal, job, options);
   return new Run(record, sinks, choices);
 }
 

@@ -5,14 +5,24 @@ import type { Job } from '../../project/job.ts';
 import { type RunRecord, totalsOf } from '../stats/run-record.ts';
 import { runFileOf } from './paths.ts';
 
-/** What was delivered to other tables says nothing about these, so they get everything. */
-export function bindStateTo({ sinks }: RunRecord, journal: Journal, { spider }: Job): void {
-  const tables = Object.values(sinks).filter(({ kind }) => kind === 'table');
-  const place = JSON.stringify(tables.map((table) => table.place));
+/** What was delivered to other places says nothing about these, so they get everything, as they do with `--fresh`. */
+export function bindStateTo(
+  run: RunRecord,
+  journal: Journal,
+  { spider }: Job,
+  { isFresh }: { isFresh: boolean },
+): void {
+  // With a key, a file of another name is one more file of changes.
+  const hasKey = run.incrementalKey?.length !== 0;
+  const bound = Object.values(run.sinks).filter(({ kind }) => kind === 'table' || !hasKey);
+  const place = JSON.stringify(bound.map((state) => state.place).sort());
   const store = journal.jobStore<string>('incremental');
   const before = store.get('place');
-  if (before !== undefined && before !== place) {
-    spider.logger.info('The destinations have changed since the last incremental run, so this one exports everything.');
+  if (before !== undefined && (isFresh || before !== place)) {
+    const cause = isFresh
+      ? '--fresh forgets the earlier runs'
+      : 'The destinations have changed since the last incremental run';
+    spider.logger.info(`${cause}, so this run exports everything.`);
     journal.versions.forgetAll();
   }
   store.set('place', place);

@@ -43,6 +43,7 @@ export class Run {
   /** Delivers, checks and publishes a run whose crawl is over. It stays unfinished while a destination fails. */
   async conclude(): Promise<void> {
     const { record, shipment } = this;
+    const { journal, job } = this.#parts;
     await shipment.drain();
     if (this.#passes() && this.#states.some(({ held }) => held)) {
       for (const state of this.#states) state.held = false;
@@ -53,10 +54,12 @@ export class Run {
     // Rows that the destination has just refused count too.
     const hasPassed = this.#passes();
     for (const state of this.#states) state.approved ||= hasPassed;
+    const replaced = this.#states.filter(({ mode, approved, finished }) => mode === 'replace' && approved && !finished);
+    if (replaced.length > 0) job.spider.logger.info(`Publishing to ${replaced.map(({ label }) => label).join(', ')}.`);
     await shipment.finish();
     if (this.isUndelivered) return;
     record.status = record.isWaived ? 'accepted' : hasPassed ? 'passed' : 'failed';
-    if (this.#states.every(({ finished }) => finished)) advanceState(record, this.#parts.journal, this.#parts.job);
+    if (this.#states.every(({ finished }) => finished)) advanceState(record, journal, job);
   }
 
   /**

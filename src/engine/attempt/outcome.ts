@@ -2,11 +2,16 @@ import type { Receipt } from '../../fetch/receipt.ts';
 import type { Order, Problem } from '../../fetch/transport.ts';
 import type { Row } from '../../item/item.ts';
 import type { RequestData } from '../../spider/request-data.ts';
+import type { StateChange } from '../../spider/state.ts';
 
 /** The input of an attempt: a hop to fetch, or a failure for which only the errback is left to run. */
-export type Task =
+export type Task = (
   | { readonly request: RequestData; readonly order: Order; readonly expects304: boolean }
-  | { readonly request: RequestData; readonly problem: Problem };
+  | { readonly request: RequestData; readonly problem: Problem }
+) & {
+  /** It is suspected of crashing workers, so it gets one to itself. */
+  readonly runsAlone?: boolean;
+};
 
 /** What a callback yielded, or a part of it. */
 export interface Yield {
@@ -28,11 +33,13 @@ export type Verdict =
   | { readonly kind: 'ignored'; readonly message: string }
   /** A middleware gave another request in this one's place. */
   | { readonly kind: 'replaced'; readonly request: RequestData }
+  /** Its worker went away. `crash` says how, if this attempt may have been the cause. */
+  | { readonly kind: 'lost'; readonly crash?: string }
   /** Something that only the user can mend, such as a missing browser. It ends the run. */
   | { readonly kind: 'unusable'; readonly message: string };
 
 /** The result of an attempt, as plain data. */
-export type Outcome = Verdict & { readonly receipt?: Receipt };
+export type Outcome = Verdict & { readonly receipt?: Receipt; readonly stateChanges?: readonly StateChange[] };
 
 /** Hands a part of a large output to the coordinator before the attempt has finished. */
 export type Spill = (part: Yield) => Promise<void>;

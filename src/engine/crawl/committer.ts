@@ -7,7 +7,9 @@ import type { Spills } from '../../journal/spills.ts';
 import type { KnownPage } from '../../journal/versions.ts';
 import type { Chain } from '../../pipeline/chain.ts';
 import { Harvest } from '../../pipeline/harvest.ts';
+import type { StateChange } from '../../spider/state.ts';
 import type { Yield } from '../attempt/outcome.ts';
+import { Draft, type SharedState } from '../attempt/shared-state.ts';
 import type { Shipment } from '../run/shipment.ts';
 import type { Tally } from '../stats/tally.ts';
 import type { Intake } from './intake.ts';
@@ -20,6 +22,7 @@ export interface CommitterParts {
   readonly shipment: Shipment;
   readonly tally: Tally;
   readonly memory: PageMemory | undefined;
+  readonly state: SharedState | undefined;
 }
 
 /** A finished attempt whose output counts. */
@@ -29,9 +32,13 @@ export interface Result {
   readonly receipt: Receipt | undefined;
   /** Set when the output is an errback's. */
   readonly problem?: Problem;
+  readonly stateChanges: readonly StateChange[] | undefined;
 }
 
-/** The commit rule: one synchronous step marks a request done, adds its child requests and stores its rows. */
+/** Stages add their own writes to the draft. */
+type Pending = Result & { readonly draft: Draft | undefined };
+
+/** The commit rule: one synchronous step marks a request done, adds its children, and stores its rows and state. */
 export class Committer {
   readonly spills: Spills<Yield>;
   readonly #parts: CommitterParts;
@@ -44,10 +51,11 @@ export class Committer {
   /** Passes the items through the chain, then commits. It gives a promise only when it has to wait. */
   commit(entry: Entry, result: Result): undefined | Promise<void> {
     const harvest = new Harvest(entry.id, entry.hop.url);
-    if (result.hasSpilled) return this.#commitSpilled(entry, result, harvest);
-    const processing = this.#process(result.output, harvest);
-    if (processing !== undefined) return processing.then(() => this.#finish(entry, result, harvest, true));
-    this.#finish(entry, result, harvest, true);
+    const pending = { ...result, draft: result.stateChanges && new Draft(result.stateChanges) };
+    if (result.hasSpilled) return this.#commitSpilled(entry, pending, harvest);
+    const processing = this.#process(result.output, harvest, pending.draft);
+    if (processing !== undefined) return processing.then(() => this.#finish(entry, pending, harvest, true));
+    this.#finish(entry, pending, harvest, true);
     return undefined;
   }
 
@@ -72,12 +80,12 @@ export class Committer {
     this.#parts.tally.skipped(request.url, reason);
   }
 
-  async #commitSpilled(entry: Entry, result: Result, harvest: Harvest): Promise<void> {
+  async #commitSpilled(entry: Entry, result: Pending, harvest: Harvest): Promise<void> {
     const { intake, shipment } = this.#parts;
     let hasRequests = false;
     this.spills.add(entry.id, result.output);
     for (const part of this.spills.of(entry.id)) {
-      await this.#process(part, harvest);
+      await this.#process(part, harvest, result.draft);
       shipment.stage(harvest);
       hasRequests ||= part.requests.length > 0;
       await nextTurn();
@@ -90,14 +98,17 @@ export class Committer {
     this.#finish(entry, { ...result, output: { items: [], requests: [], unfit: [] } }, harvest, !hasRequests);
   }
 
-  #process({ items, unfit }: Yield, harvest: Harvest): undefined | Promise<undefined> {
+  #process({ items, unfit }: Yield, harvest: Harvest, draft: Draft | undefined): undefined | Promise<undefined> {
+    const { chain, state } = this.#parts;
     harvest.counters.inc('items/total', items.length + unfit.length);
     for (const { shown, reason } of unfit) harvest.reject({ shown }, 'the spider', reason);
-    return this.#parts.chain.process(items, harvest);
+    if (draft === undefined) return chain.process(items, harvest);
+    return state?.within(draft, () => chain.process(items, harvest));
   }
 
-  #finish(entry: Entry, { output, receipt, problem }: Result, harvest: Harvest, knowsRequests: boolean): void {
-    const { intake, shipment, tally, memory } = this.#parts;
+  #finish(entry: Entry, { output, receipt, problem, draft }: Pending, harvest: Harvest, knowsRequests: boolean): void {
+    const { intake, shipment, tally, memory, state } = this.#parts;
+    if (draft !== undefined) state?.commit(draft);
     for (const request of output.requests) intake.addChild(request, entry.id);
     shipment.store(harvest);
     tally.harvested(harvest);

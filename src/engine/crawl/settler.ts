@@ -46,10 +46,15 @@ export interface SettlerParts {
 
 const MAX_REPLACEMENTS = 20;
 
+/** A crash takes innocent requests with it, so one fails only after it has crashed workers that ran nothing else. */
+const CRASHES_IN_COMPANY = 2;
+const MAX_CRASHES = 4;
+
 /** Runs a ticket's attempt and acts on its outcome: a commit, another hop, another try or a new login. */
 export class Settler {
   readonly #parts: SettlerParts;
   readonly #replacements = new Map<number, number>();
+  readonly #crashes = new Map<number, number>();
 
   constructor(parts: SettlerParts) {
     this.#parts = parts;
@@ -59,13 +64,14 @@ export class Settler {
     const { attempts, committer, gate, tally, intake, login, controls } = this.#parts;
     const { entry } = ticket;
     let hasSpilled = false;
-    const outcome = await attempts.run(task, (part) => {
+    const isSuspect = (this.#crashes.get(entry.id) ?? 0) >= CRASHES_IN_COMPANY;
+    const outcome = await attempts.run(isSuspect ? { ...task, runsAlone: true } : task, (part) => {
       hasSpilled = true;
       committer.spills.add(entry.id, part);
       return nextTurn();
     });
 
-    const { receipt } = outcome;
+    const { receipt, stateChanges } = outcome;
     const problem = 'problem' in outcome ? outcome.problem : undefined;
     if ('order' in task) {
       gate.settle(task.request, receipt);
@@ -76,7 +82,7 @@ export class Settler {
 
     const isDuplicate = (outcome.kind === 'parsed' || outcome.kind === 'unchanged') && !intake.claimLanding(entry);
     const output = 'output' in outcome && !isDuplicate ? outcome.output : undefined;
-    if (output !== undefined) return committer.commit(entry, { output, hasSpilled, receipt, problem });
+    if (output !== undefined) return committer.commit(entry, { output, hasSpilled, receipt, problem, stateChanges });
     if (hasSpilled) committer.spills.discard(entry.id);
     return isDuplicate ? committer.skip(entry, 'duplicate') : this.#settleWithoutOutput(ticket, outcome);
   }
@@ -98,6 +104,7 @@ export class Settler {
     if (outcome.kind === 'redirected') return this.#redirect(ticket, outcome.receipt as Receipt);
     if (outcome.kind === 'replaced') return this.#replace(ticket, outcome.request);
     if (outcome.kind === 'logged-out') return this.#loggedOut(ticket);
+    if (outcome.kind === 'lost') return this.#repeat(ticket, outcome.crash);
     if (outcome.kind === 'retry') this.#retry(entry, outcome.problem);
     if (outcome.kind === 'failed') committer.fail(entry, outcome.problem);
     if (outcome.kind === 'ignored') committer.skip(entry, 'ignored', outcome.message);
@@ -110,6 +117,18 @@ export class Settler {
     const next = { ...hop, retries: (hop.retries ?? 0) + 1 };
     tally.retried(hop.url, problem);
     scheduler.requeueAfter(gate.backoffMs(hop), () => controls.guarded(() => scheduler.requeue(id, next)));
+  }
+
+  /** The request passes the gate again, as its host may have been asked already. */
+  async #repeat(ticket: Ticket, crash: string | undefined): Promise<void> {
+    const { scheduler, tally } = this.#parts;
+    const { id, hop } = ticket.entry;
+    const crashes = (this.#crashes.get(id) ?? 0) + (crash === undefined ? 0 : 1);
+    this.#crashes.set(id, crashes);
+    tally.counters.inc('workers/lost_attempts');
+    if (crashes < MAX_CRASHES) return scheduler.requeue(id, hop);
+    const message = `The request's worker died ${MAX_CRASHES} times. The last time: ${crash}.`;
+    return this.#fail(ticket, { reason: 'worker-crashed', message });
   }
 
   async #redirect(ticket: Ticket, receipt: Receipt): Promise<void> {

@@ -1,12 +1,8 @@
-import { createGate } from '../../fetch/create-gate.ts';
-import { createTransport } from '../../fetch/create-transport.ts';
 import { problemOfStatus } from '../../fetch/status.ts';
 import { FetchError } from '../../fetch/transport.ts';
 import { describeError } from '../../log/describe-error.ts';
 import { Chain, type Link } from '../../pipeline/chain.ts';
 import type { StageContext } from '../../pipeline/stage.ts';
-import { cacheDirOf } from '../../project/job.ts';
-import { createInlineAttempts } from '../attempt/inline-attempts.ts';
 import { Crawl, SHUTDOWN } from '../crawl/crawl.ts';
 import { Limits } from '../crawl/limits.ts';
 import { PageMemory } from '../crawl/page-memory.ts';
@@ -14,6 +10,7 @@ import { SideFetcher } from '../crawl/side-fetcher.ts';
 import { START_DONE } from '../crawl/start-feeder.ts';
 import type { Tally } from '../stats/tally.ts';
 import { Closers } from './closers.ts';
+import { openFetching } from './open-fetching.ts';
 import type { Run, RunParts } from './run.ts';
 
 export interface Recordings {
@@ -31,18 +28,12 @@ export async function crawlPhase(
   run: Run,
   { job, journal, signal, links, recordings }: CrawlPhaseParts,
 ): Promise<void> {
-  const { spider, settings, mask, projectDir } = job;
+  const { spider, settings, projectDir } = job;
   const { logger, events } = spider;
   const { tally, shipment } = run;
-  const offline = recordings?.mode === 'replay';
   const closers = new Closers();
   try {
-    const transport = createTransport({ settings, logger, mask, cacheDir: cacheDirOf(job), recordings });
-    closers.add(() => transport.close());
-    const gate = createGate({ settings, logger, mask, transport, store: journal.runStore('gate'), offline });
-    closers.add(() => gate.close());
-    const attempts = await createInlineAttempts(job, transport);
-    closers.add(() => attempts.close());
+    const { gate, attempts, state } = await openFetching({ job, journal, links, recordings }, closers);
 
     const limits = new Limits(settings, tally);
     const context = {
@@ -59,6 +50,7 @@ export async function crawlPhase(
       spider,
       journal,
       attempts,
+      state,
       gate,
       chain,
       limits,

@@ -1,0 +1,64 @@
+import { constants } from 'node:os';
+import { parse, resolve } from 'node:path';
+import { QueueWorker, type QueueWorkerOptions } from '../../engine/queue/queue-worker.ts';
+import { UsageError } from '../../errors.ts';
+import { logFor } from '../../log/log.ts';
+import { findSpider } from '../../project/find-spiders.ts';
+import { loadConfiguration } from '../../project/job.ts';
+import { findModule, isFile } from '../../project/user-module.ts';
+import type { Spider } from '../../spider/spider.ts';
+import { defineCommand } from '../command.ts';
+import { layersIn, SETTINGS_OPTIONS, sourcesFor } from '../job-options.ts';
+
+export const command = defineCommand({
+  operands: ['[spider]'],
+  options: {
+    ...SETTINGS_OPTIONS,
+    workers: { type: 'string', value: 'N', help: 'Fetch and parse in N threads for each job' },
+  },
+  examples: ['crawl worker -s QUEUE_URL=redis://queue.internal:6379', 'crawl worker shop --workers 4'],
+
+  async run([nameOrPath], values) {
+    const layers = [...layersIn(values), { source: '--workers', values: { WORKERS: values.workers } }];
+    const sources = await sourcesFor(values, layers);
+    const chosen = nameOrPath === undefined ? undefined : await choose(nameOrPath, sources.projectDir);
+    const configuration = await loadConfiguration(sources, chosen?.spider);
+    const { QUEUE_URL: url, WORKERS } = configuration.settings;
+    if (!url) {
+      throw new UsageError("A worker needs the coordinator's QUEUE_URL: crawl worker -s QUEUE_URL=redis://host:6379");
+    }
+
+    const log = logFor(configuration);
+    const interruption = new AbortController();
+    function interrupt(signal: 'SIGINT' | 'SIGTERM'): void {
+      // With no listener left, the next signal ends the process.
+      process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+      log.announce('WARNING', 'Stopping once the requests under way are done. Press Ctrl-C again to leave at once.');
+      interruption.abort(128 + constants.signals[signal]);
+    }
+    process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+    try {
+      const { signal } = interruption;
+      await QueueWorker.serve({ url, threads: WORKERS || 1, sources, only: chosen, logger: log.logger, signal });
+      return signal.reason;
+    } finally {
+      process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+      log.close();
+    }
+  },
+});
+
+type Chosen = NonNullable<QueueWorkerOptions['only']> & { readonly spider?: Spider };
+
+async function choose(nameOrPath: string, projectDir: string): Promise<Chosen> {
+  try {
+    const { spider, file } = await findSpider(nameOrPath, {}, projectDir);
+    return { spider, name: spider.name, file: file as string };
+  } catch (error) {
+    // Its constructor may insist on arguments, which only come with a job. The file's name then stands for its own.
+    const file =
+      [resolve(projectDir, nameOrPath)].find(isFile) ?? findModule(resolve(projectDir, 'crawlers', nameOrPath));
+    if (file === undefined) throw error;
+    return { name: parse(file).name, file };
+  }
+}

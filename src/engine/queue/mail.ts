@@ -1,0 +1,121 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Queue } from 'bullmq';
+import type { Parcel } from '../workers/messages.ts';
+import { type Broker, PREFIX, RETRY_DELAY_MS } from './broker.ts';
+
+export const HEARTBEAT_MS = 1000;
+
+/** The name of the coordinator's queue. Each worker's is its id. */
+export const COORDINATOR = 'coordinator';
+
+/** A BullMQ job costs as much as several pages, so a busy sender gathers for this long between two. */
+const GATHER_MS = 4;
+
+/** What a worker says of itself. */
+export type Notice =
+  | { readonly kind: 'leaving' }
+  | { readonly kind: 'left' }
+  | { readonly kind: 'crashed' | 'refused'; readonly message: string };
+
+/** The data of one BullMQ job. An empty one is a heartbeat. */
+export interface Letter {
+  readonly from: string;
+  /** Counts from 0 for each sender, which shows a letter that came twice or that Redis has lost. */
+  readonly sequence: number;
+  /** In base64. */
+  readonly parcels: readonly string[];
+  readonly notice?: Notice;
+}
+
+export interface Address {
+  readonly session: string;
+  readonly name: string;
+}
+
+/** Sends letters to one queue, one at a time and in order. */
+export class Sender {
+  readonly #broker: Broker;
+  readonly #queue: Queue<Letter>;
+  readonly #from: string;
+  #parcels: string[] = [];
+  #notice: Notice | undefined;
+  #sequence = 0;
+  #isDue = false;
+  #isClosed = false;
+  #sending: Promise<void> | undefined;
+
+  constructor(broker: Broker, from: string, to: Address) {
+    this.#broker = broker;
+    this.#from = from;
+    this.#queue = new broker.bullmq.Queue<Letter>(to.name, {
+      ...queueOptions(broker, to),
+      streams: { events: { maxLen: 10 } },
+      defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
+    });
+    this.#queue.on('error', broker.report);
+  }
+
+  send(parcel: Parcel): void {
+    this.#parcels.push(Buffer.from(parcel.buffer, parcel.byteOffset, parcel.length).toString('base64'));
+    this.beat();
+  }
+
+  notify(notice: Notice): void {
+    this.#notice = notice;
+    this.beat();
+  }
+
+  /** Sends a letter, even if there is nothing to say. */
+  beat(): void {
+    if (this.#isClosed) return;
+    this.#isDue = true;
+    this.#sending ??= this.#sendAll();
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await this.#sending;
+    await this.#queue.close();
+  }
+
+  async #sendAll(): Promise<void> {
+    while (this.#isDue) {
+      const letter = { from: this.#from, sequence: this.#sequence++, parcels: this.#parcels, notice: this.#notice };
+      this.#parcels = [];
+      this.#notice = undefined;
+      this.#isDue = false;
+      await Promise.all([this.#queue.add('letter', letter).catch(this.#broker.report), sleep(GATHER_MS)]);
+    }
+    this.#sending = undefined;
+  }
+}
+
+/** Reads one sender's letters. */
+export class Reader {
+  #next = 0;
+
+  /** Gives a letter's parcels, or says that it was read before, or that one before it is missing. */
+  open({ sequence, parcels }: Letter): Parcel[] | 'repeated' | 'gap' {
+    if (sequence !== this.#next) return sequence < this.#next ? 'repeated' : 'gap';
+    this.#next += 1;
+    return parcels.map((parcel) => Buffer.from(parcel, 'base64'));
+  }
+}
+
+/** Hands over the letters of one queue in order, until it is closed. */
+export function listen(broker: Broker, at: Address, onLetter: (letter: Letter) => void): { close(): Promise<void> } {
+  const worker = new broker.bullmq.Worker<Letter>(at.name, async ({ data }) => onLetter(data), {
+    ...queueOptions(broker, at),
+    // The journal knows what is unfinished, so BullMQ need not bring any job back.
+    skipStalledCheck: true,
+    skipLockRenewal: true,
+    drainDelay: 1,
+    runRetryDelay: RETRY_DELAY_MS,
+  });
+  worker.on('error', broker.report).on('failed', (_job, error) => broker.report(error));
+  return { close: () => worker.close(!broker.isUp) };
+}
+
+function queueOptions({ redis }: Broker, { session }: Address) {
+  return { connection: redis, prefix: `${PREFIX}:{${session}}` };
+}

@@ -1,0 +1,58 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { closedOrigin } from '../support/sockets.ts';
+import { nginx } from './tools.ts';
+
+const TEMPORARY_PATHS = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'];
+
+export const siteFolder = (bench) => join(bench.folder, 'site');
+
+export function writePage(bench, path, content) {
+  const file = join(siteFolder(bench), path);
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, content);
+}
+
+/** Serves a folder from one process, and gives its origin. `/numbered/N` is a tiny page for any N. */
+export async function startNginx(bench, root = siteFolder(bench)) {
+  const origin = await closedOrigin();
+  const configuration = join(bench.folder, 'nginx.conf');
+  writeFileSync(
+    configuration,
+    `daemon off;
+master_process off;
+pid nginx.pid;
+events { worker_connections 1024; }
+http {
+  access_log off;
+  log_not_found off;
+  sendfile on;
+  ${TEMPORARY_PATHS.map((name) => `${name}_temp_path temporary;`).join(' ')}
+  default_type text/html;
+  types { application/json json; application/xml xml; application/gzip gz; text/plain txt; }
+  types { text/css css; text/javascript js; image/svg+xml svg; }
+  server {
+    listen ${new URL(origin).host};
+    root "${root}";
+    location /assets/ { expires 1h; }
+    location ~ ^/numbered/(\\d+)$ { return 200 "<!DOCTYPE html><title>Page</title><h1>$1</h1>"; }
+  }
+}`,
+  );
+  const flags = ['-p', bench.folder, '-c', configuration, '-e', 'stderr'];
+  const child = spawn(nginx.path, flags, { stdio: ['ignore', 'ignore', 'inherit'] });
+  const exited = once(child, 'exit');
+  bench.after(() => {
+    child.kill();
+    return exited;
+  });
+
+  while (!(await fetch(`${origin}/numbered/0`, { method: 'HEAD' }).catch(() => false))) {
+    if (child.exitCode !== null) throw new Error('nginx did not start.');
+    await sleep(20);
+  }
+  return origin;
+}

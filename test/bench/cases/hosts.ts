@@ -49,7 +49,7 @@ function steadyPerSecond(times) {
 export const hosts = {
   name: 'hosts',
   about: `Pages a second. ${HOSTS} hosts answer after ${LATENCY_MS} ms, with ${CONCURRENCY} requests at once. The result is the share of concurrency ÷ latency; the steady one is the servers' count over the middle 80% of the pages.`,
-  sizes: { large: 300, small: 50, tiny: 10 },
+  sizes: { large: 450, small: 50, tiny: 10 },
   needs: [],
 
   async prepare(bench) {

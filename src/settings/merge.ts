@@ -26,7 +26,7 @@ export function mergeSettings(layers: readonly Layer[]): MergedSettings {
       if (given === undefined) continue;
       const value = isKnown(name) ? checked(name, given, source) : ownValue(name, given, source);
       const earlier = settings[name];
-      const merges = isKnown(name) && isRecord(value) && isRecord(earlier);
+      const merges = isKnown(name) && isRecord(value) && isRecord(earlier) && value !== DEFAULT_SETTINGS[name];
       settings[name] = merges ? { ...earlier, ...value } : value;
       sources.set(name, merges ? [...(sources.get(name) ?? []), source] : [source]);
     }

@@ -8,6 +8,18 @@ import { FILE_SETTINGS } from './groups/files.ts';
 import { SQL_SETTINGS } from './groups/sql.ts';
 import { WORKER_SETTINGS } from './groups/workers.ts';
 
+/** By the headings of the reference page. */
+export const SETTING_GROUPS = {
+  Crawling: CRAWL_SETTINGS,
+  Fetching: FETCH_SETTINGS,
+  Browser: BROWSER_SETTINGS,
+  BigQuery: BIGQUERY_SETTINGS,
+  SQL: SQL_SETTINGS,
+  Feeds: FEED_SETTINGS,
+  Files: FILE_SETTINGS,
+  Workers: WORKER_SETTINGS,
+};
+
 export const SETTING_SCHEMAS = {
   ...CRAWL_SETTINGS,
   ...FETCH_SETTINGS,
@@ -28,17 +40,31 @@ export type SettingName = keyof Schemas;
 
 /** Checked settings. Names that crawlpipe does not know are the user's own. */
 export type Settings = {
-  readonly [Name in SettingName]: Schemas[Name] extends { default: unknown }
+  readonly [Name in keyof Schemas]: Schemas[Name] extends { default: unknown }
     ? ValueOf<Schemas[Name]>
     : ValueOf<Schemas[Name]> | undefined;
 } & { readonly [name: string]: unknown };
 
-/** Settings as users write them. One name may stand for a list of one. */
+/** One name may stand for a list of one, and `null` for the default. */
+type InputOf<Schema> = Frozen<ValueOf<Schema>> | (Schema extends { type: 'array' } ? string : never) | null;
+
+type Frozen<Value> = Value extends object ? { readonly [Key in keyof Value]: Frozen<Value[Key]> } : Value;
+
+type Widened<Value> = Value extends string
+  ? string
+  : Value extends object
+    ? { [Key in keyof Value]: Widened<Value[Key]> }
+    : Value;
+
+// Mapping over `keyof` is what carries each setting's description to the editor.
+/** Settings as users write them. */
 export type SettingsInput = {
-  readonly [Name in SettingName]?:
-    | ValueOf<Schemas[Name]>
-    | (Schemas[Name] extends { type: 'array' } ? string : never)
-    | null;
+  readonly [Name in keyof Schemas]?: InputOf<Schemas[Name]>;
+} & { readonly [name: string]: unknown };
+
+/** In a class field, TypeScript widens `'upsert'` to any text. So a spider's choices are checked when it runs. */
+export type CustomSettings = {
+  readonly [Name in keyof Schemas]?: Widened<InputOf<Schemas[Name]>>;
 } & { readonly [name: string]: unknown };
 
 export const DEFAULT_SETTINGS = Object.fromEntries(

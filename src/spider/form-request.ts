@@ -4,7 +4,7 @@ import type { Element } from '../select/tree/nodes.ts';
 import { encodeForm, urlEncode } from './form-encoding.ts';
 import { controlsOf, endOf, type Field, fieldsOf, isSubmitButton } from './form-fields.ts';
 import { encodings, fetchableUrl } from './links.ts';
-import { type Form, type Kwargs, Request, type RequestOptions } from './request.ts';
+import { type Form, type Kwargs, type NeededKwargs, Request, type RequestOptions } from './request.ts';
 import type { Response } from './response.ts';
 
 /** A null takes a field out. */
@@ -35,8 +35,8 @@ const OPTIONS =
 
 /** A request that submits a form. */
 export class FormRequest<Arguments extends object = Kwargs> extends Request<Arguments> {
-  constructor(url: string | URL, options: RequestOptions<Arguments> & { formdata?: Form } = {}) {
-    super(url, { form: options.formdata, ...options });
+  constructor(url: string | URL, options?: RequestOptions<Arguments> & NeededKwargs<Arguments> & { formdata?: Form }) {
+    super(url, options && { form: options.formdata, ...options });
   }
 
   /**
@@ -46,8 +46,9 @@ export class FormRequest<Arguments extends object = Kwargs> extends Request<Argu
    */
   static fromResponse<Arguments extends object = Kwargs>(
     response: Response,
-    options: FromResponseOptions<Arguments> = {},
-  ): FormRequest<Arguments> {
+    options?: FromResponseOptions<Arguments> & NeededKwargs<Arguments>,
+  ): FormRequest<Arguments>;
+  static fromResponse(response: Response, options: FromResponseOptions = {}): FormRequest {
     refuseUnknownOptions('FormRequest.fromResponse', options, OPTIONS);
     const { form: given, formdata = given, ...rest } = options;
     const changes = changesOf(formdata ?? []);

@@ -34,6 +34,10 @@ export interface RequestOptions<Arguments extends object = Kwargs> {
   save?: SaveOptions;
 }
 
+/** Asks for `cbKwargs` when the callback cannot do without. */
+export type NeededKwargs<Arguments> =
+  Record<never, never> extends Arguments ? unknown : { cbKwargs: NoInfer<Arguments> };
+
 type Method = ((...parameters: never[]) => unknown) | string;
 
 /**
@@ -57,6 +61,7 @@ export class Request<Arguments extends object = Kwargs> {
   browser: BrowserOptions | undefined;
   save: SaveOptions | undefined;
 
+  constructor(url: string | URL, options?: RequestOptions<Arguments> & NeededKwargs<Arguments>);
   constructor(url: string | URL, options: RequestOptions<Arguments> = {}) {
     if (typeof url !== 'string' && !(url instanceof URL)) {
       throw new TypeError(`A Request needs a URL, got ${url}.`);

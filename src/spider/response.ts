@@ -11,7 +11,7 @@ import type { XPathOptions } from '../select/xpath/select.ts';
 import { markupTypeOf, snifferOptions } from './content-type.ts';
 import { encodings, fetchableUrl, linkOf, resolveLink } from './links.ts';
 import type { JsonReply, Rendered } from './rendered.ts';
-import { type Kwargs, Request, type RequestOptions } from './request.ts';
+import { type Kwargs, type NeededKwargs, Request, type RequestOptions } from './request.ts';
 import { type RawHeaders, type ResponseHeaders, responseHeaders } from './response-headers.ts';
 
 export type { RawHeaders };
@@ -172,22 +172,27 @@ export class Response {
   }
 
   /** A request for a link, which may be relative, or for the first match of a selection. */
-  follow<Arguments extends object = Kwargs>(link: Link, options?: RequestOptions<Arguments>): Request<Arguments> {
+  follow<Arguments extends object = Kwargs>(
+    link: Link,
+    options?: RequestOptions<Arguments> & NeededKwargs<Arguments>,
+  ): Request<Arguments> {
     const [match] = matchesOf(link);
     const href = match === undefined ? undefined : linkOf(match);
     if (href === undefined) {
       throw new TypeError('follow() got no link. Check that there is one, or use followAll(), which allows none.');
     }
-    return new Request(this.urljoin(href), options);
+    return new Request<Arguments>(this.urljoin(href), options);
   }
 
   /** A request for each link that can be fetched. */
-  followAll<Arguments extends object = Kwargs>(options: FollowAllOptions<Arguments>): Request<Arguments>[] {
+  followAll<Arguments extends object = Kwargs>(
+    options: FollowAllOptions<Arguments> & NeededKwargs<Arguments>,
+  ): Request<Arguments>[] {
     const requests: Request<Arguments>[] = [];
     for (const match of this.#linksIn(options)) {
       const href = linkOf(match);
       const url = href === undefined ? undefined : fetchableUrl(href, this);
-      if (url !== undefined) requests.push(new Request(url, options));
+      if (url !== undefined) requests.push(new Request<Arguments>(url, options));
     }
     return requests;
   }

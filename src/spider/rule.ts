@@ -1,6 +1,6 @@
 import { refuseUnknownOptions } from '../select/known-options.ts';
 import { type Link, LinkExtractor } from './link-extractor.ts';
-import type { Kwargs, Request, RequestOptions } from './request.ts';
+import type { Kwargs, NeededKwargs, Request, RequestOptions } from './request.ts';
 import type { Response } from './response.ts';
 
 /** Each function may also be given as the name of a method of the spider. */
@@ -21,6 +21,7 @@ export class Rule<Arguments extends object = Kwargs> {
   readonly options: RuleOptions;
   readonly follow: boolean;
 
+  constructor(linkExtractor?: Rule['linkExtractor'], options?: RuleOptions<Arguments> & NeededKwargs<Arguments>);
   constructor(linkExtractor: Rule['linkExtractor'] = new LinkExtractor(), options: RuleOptions<Arguments> = {}) {
     if (typeof linkExtractor.extractLinks !== 'function') {
       throw new TypeError('A Rule starts with a LinkExtractor: new Rule(new LinkExtractor({ allow }), { callback }).');

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { Item, ItemSchema } from '../item/item.ts';
 import { type Logger, SILENT } from '../log/logger.ts';
-import { DEFAULT_SETTINGS, type Settings, type SettingsInput } from '../settings/schema.ts';
+import { type CustomSettings, DEFAULT_SETTINGS, type Settings } from '../settings/schema.ts';
 import { Counters, type CrawlEvents, type StatsCollector } from './events.ts';
 import { Request } from './request.ts';
 import type { Response } from './response.ts';
@@ -46,16 +46,17 @@ export class Spider {
   allowedDomains: readonly string[] = [];
   /** Statuses outside 2xx that go to the callback instead of failing. */
   handleHttpStatusList: readonly number[] = [];
-  customSettings: SettingsInput = {};
+  /** Settings for this spider. They win over the settings file, and lose to the environment and `-s`. */
+  customSettings: CustomSettings = {};
   /** Used where no setting names a table. Default: the name. */
   table?: string;
-  /** JSON Schema. It drives validation and column types. */
+  /** JSON Schema. It drives validation, column types and, when it is written `as const`, `ItemOf`. */
   itemSchema?: ItemSchema;
   /** SQL to run against the destination once the rows are delivered. `{table}` stands for the spider's table. */
   closingQueries: readonly string[] = [];
 
   /** The `-a key=value` arguments. */
-  readonly args: Readonly<Record<string, string | undefined>>;
+  readonly args: Readonly<Record<string, string>>;
   /** The merged settings, from `start()` on. */
   settings: Settings = DEFAULT_SETTINGS;
   logger: Logger = SILENT;
@@ -64,7 +65,7 @@ export class Spider {
   state: SpiderState = new SpiderState();
   readonly events: CrawlEvents = new EventEmitter();
 
-  constructor(args: Readonly<Record<string, string | undefined>> = {}) {
+  constructor(args: Readonly<Record<string, string>> = {}) {
     this.args = args;
   }
 

@@ -30,3 +30,9 @@ test('a wrong value is named without showing a secret', () => {
   assert.throws(() => merged({ WRITE_MODE: 'merge' }), /must be one of append, upsert, replace/);
   assert.throws(() => merged({ SQL_URL: ['postgres://ann:hunter22@db/x'] }), /ann:\*\*\*@db/);
 });
+
+test('null brings the default of an object back, and drops its earlier keys', () => {
+  const earlier = { source: 'a file', values: { FEEDS: { 'out.csv': {} }, CHECKS: { minCoverage: { sku: 1 } } } };
+  const { settings } = mergeSettings([earlier, { source: '-s', values: { FEEDS: null, CHECKS: 'null' } }]);
+  assert.deepEqual([settings.FEEDS, settings.CHECKS], [{}, DEFAULT_SETTINGS.CHECKS]);
+});

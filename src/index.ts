@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 export type { DownloaderMiddleware, MiddlewareContext } from './engine/attempt/middleware.ts';
 export { CloseSpider, DropItem, IgnoreRequest, UsageError } from './errors.ts';
 export { localUrls } from './fetch/files/local-urls.ts';
@@ -6,8 +7,9 @@ export type { Hdf5Column, Hdf5Columns, Hdf5Value } from './hdf5/columns.ts';
 export type { Hdf5File } from './hdf5/hdf5-file.ts';
 export { readHdf5 } from './hdf5/read-hdf5.ts';
 export { tai93ToUtc } from './hdf5/tai93.ts';
-
 export type { Item, ItemSchema } from './item/item.ts';
+export { type CrawlHandle, type CrawlOptions, crawl } from './library/crawl.ts';
+export { CrawlError } from './library/crawl-error.ts';
 export type { Logger } from './log/logger.ts';
 export type { Stage, StageContext } from './pipeline/stage.ts';
 export type { CsvOptions } from './select/csv.ts';
@@ -15,12 +17,13 @@ export { type NumberOptions, parseNumber } from './select/parse-number.ts';
 export { Selection } from './select/selection.ts';
 export type { TableOptions } from './select/table/table.ts';
 export type { XPathOptions } from './select/xpath/select.ts';
-export { defineSettings, type Settings, type SettingsInput } from './settings/schema.ts';
+export { type CustomSettings, defineSettings, type Settings, type SettingsInput } from './settings/schema.ts';
 export type { BrowserOptions } from './spider/browser-options.ts';
 export { CrawlSpider } from './spider/crawl-spider.ts';
 export type { CrawlEventMap, StatValues } from './spider/events.ts';
 export type { Failure } from './spider/failure.ts';
 export { FormRequest, type FromResponseOptions } from './spider/form-request.ts';
+export type { ItemOf } from './spider/item-of.ts';
 export { IGNORED_EXTENSIONS, type Link, LinkExtractor, type LinkExtractorOptions } from './spider/link-extractor.ts';
 export type { JsonReply } from './spider/rendered.ts';
 export { Request, type RequestOptions } from './spider/request.ts';
@@ -31,3 +34,4 @@ export type { SaveOptions } from './spider/save-options.ts';
 export type { SitemapEntry } from './spider/sitemap.ts';
 export { type SitemapRule, SitemapSpider } from './spider/sitemap-spider.ts';
 export { type Session, Spider } from './spider/spider.ts';
+export type { SpiderState } from './spider/state.ts';

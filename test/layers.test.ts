@@ -18,6 +18,9 @@ const LAYERS = [
   'export',
   'pipeline',
   'engine',
+  'testing',
+  'library',
+  'check',
   'cli',
 ];
 

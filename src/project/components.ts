@@ -68,15 +68,25 @@ export async function loadComponent<Component>(
   const module = await importUserModule(specifier, projectDir);
   const functions = Object.values(module).filter((value) => typeof value === 'function');
   const exported = module.default ?? (functions.length === 1 ? functions[0] : module);
+  return createComponent(exported, parse(specifier).name, kind, context);
+}
+
+/** Makes a component from a class, a function or an object. */
+export function createComponent<Component>(
+  exported: unknown,
+  name: string,
+  kind: ComponentKind,
+  context: object,
+): Component {
   let component: Record<string, unknown>;
   try {
     component = instantiate(exported, kind, context);
   } catch (error) {
-    throw new UsageError(`The ${kind.noun} ${parse(specifier).name} cannot be created: ${describeError(error)}`);
+    throw new UsageError(`The ${kind.noun} ${name} cannot be created: ${describeError(error)}`);
   }
   if (!kind.methods.some((method) => typeof component[method] === 'function')) {
     const expected = `a function, or a class with ${kind.methods.join(' or ')}`;
-    throw new UsageError(`The default export of the ${kind.noun} ${parse(specifier).name} must be ${expected}.`);
+    throw new UsageError(`The default export of the ${kind.noun} ${name} must be ${expected}.`);
   }
   return component as Component;
 }

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, extname, join, relative, resolve } from 'node:path';
+import { inspect } from 'node:util';
 import { messageOf, UsageError } from '../errors.ts';
 import { describeError } from '../log/describe-error.ts';
 import { Spider } from '../spider/spider.ts';
@@ -63,7 +64,10 @@ export async function listSpiders(projectDir: string, args: Arguments = {}): Pro
   return listings;
 }
 
-export function createSpider(spiderClass: SpiderClass, args: Arguments, defaultName: string): Spider {
+export function createSpider(spiderClass: SpiderClass, args: Arguments, defaultName = spiderClass?.name): Spider {
+  if (!isSpiderClass(spiderClass)) {
+    throw new UsageError(`Expected a class that extends Spider, got ${inspect(spiderClass, { depth: -1 })}.`);
+  }
   try {
     const spider = new spiderClass(args);
     spider.name ||= defaultName;

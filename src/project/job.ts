@@ -20,6 +20,8 @@ export interface Job extends Configuration, FoundSpider {
   readonly key: string;
 }
 
+export type SpiderPlace = Pick<Job, 'spider' | 'file' | 'projectDir'>;
+
 export interface SettingsSources {
   readonly projectDir: string;
   readonly settingsFile?: string;
@@ -53,7 +55,7 @@ export function fileNameOf(spiderName: string): string {
 }
 
 /** Where a spider's recorded responses are: beside its file, so that they travel with it. */
-export function recordingsDirOf({ file, projectDir, spider }: Job): string {
+export function recordingsDirOf({ file, projectDir, spider }: SpiderPlace): string {
   const crawlersDir = file === undefined ? join(projectDir, 'crawlers') : join(file, '..');
   return join(crawlersDir, 'recordings', fileNameOf(spider.name));
 }

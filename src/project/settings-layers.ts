@@ -46,7 +46,7 @@ function nameIn(lineStart: string): string {
   return lineStart.slice(lineStart.indexOf(PREFIX));
 }
 
-function findSettingsFile(projectDir: string): string | undefined {
+export function findSettingsFile(projectDir: string): string | undefined {
   const found = SETTINGS_FILES.filter((name) => isFile(join(projectDir, name)));
   if (found.length > 1) {
     throw new UsageError(`There are several settings files: ${found.join(', ')}. Keep one, or pass --settings FILE.`);
@@ -59,7 +59,7 @@ async function readModule(file: string, projectDir: string): Promise<unknown> {
   return 'default' in module ? module.default : module;
 }
 
-async function readJson(file: string, source: string): Promise<unknown> {
+export async function readJson(file: string, source: string): Promise<unknown> {
   try {
     return JSON5.parse(await readText(file));
   } catch (error) {

@@ -1,0 +1,34 @@
+import type { Sink } from '../export/delivery/sink.ts';
+import type { Batch, Batching } from '../export/destination.ts';
+
+export const PROMPT_BATCHING: Batching = { maxRows: 5000, maxBytes: 16 * 1024 * 1024, maxWaitSecs: 0, concurrency: 1 };
+
+export interface Taker {
+  readonly label: string;
+  take?(batch: Batch): Promise<void>;
+  batching?(): Batching;
+}
+
+/** A destination inside the program. Without `take`, its rows are thrown away. */
+export function programSink({ label, take, batching }: Taker): Sink {
+  return {
+    name: label,
+    destination: {
+      label,
+      kind: 'feed',
+      mode: 'append',
+      get batching() {
+        return batching?.() ?? PROMPT_BATCHING;
+      },
+      routeOf: () => undefined,
+      open: async () => {},
+      async write(batch) {
+        await take?.(batch);
+        return { refused: [], changes: [] };
+      },
+      finish: async () => {},
+      plan: async () => [],
+      close: async () => {},
+    },
+  };
+}

@@ -1,0 +1,80 @@
+import { journalPathOf } from '../engine/run/paths.ts';
+import { EXIT_CODES, type RunOptions, type RunResult, runJob } from '../engine/run/run-job.ts';
+import { statsOf } from '../engine/stats/run-record.ts';
+import { summaryOf } from '../engine/stats/summary.ts';
+import { type Log, logFor } from '../log/log.ts';
+import { planChain } from '../pipeline/plan.ts';
+import { createSpider, findSpider, type SpiderClass } from '../project/find-spiders.ts';
+import { type Job, loadJob } from '../project/job.ts';
+import { requireSqlite } from '../project/require-sqlite.ts';
+import type { Layer } from '../settings/merge.ts';
+import type { StatValues } from '../spider/events.ts';
+import type { CrawlOptions } from './crawl.ts';
+import { CrawlError } from './crawl-error.ts';
+import { inTurn } from './in-turn.ts';
+import type { ItemLoop } from './item-loop.ts';
+import { LOOP_SINK, loopSink } from './loop-sink.ts';
+
+export async function runCrawl(
+  spider: SpiderClass | string,
+  values: Layer['values'],
+  { args = {}, signal: callers, resume }: CrawlOptions,
+  loop: ItemLoop | undefined,
+): Promise<StatValues> {
+  requireSqlite();
+  const projectDir = process.cwd();
+  const found =
+    typeof spider === 'string' ? await findSpider(spider, args, projectDir) : { spider: createSpider(spider, args) };
+  const loaded = await loadJob(found, args, { projectDir, overrides: [{ source: 'crawl()', values }] });
+  // A run with a loop has other destinations than the command's, so neither could finish the other's.
+  const job = loop === undefined ? loaded : { ...loaded, key: `${loaded.key}.loop` };
+
+  const log = logFor(job);
+  const stopping = new AbortController();
+  const stop = () => {
+    stopping.abort(callers?.reason);
+    loop?.leave();
+  };
+  const signals = [callers, loop?.signal].filter((signal) => signal !== undefined);
+  for (const signal of signals) signal.addEventListener('abort', stop);
+  if (signals.some(({ aborted }) => aborted)) stop();
+  try {
+    const options: RunOptions = {
+      log,
+      signal: stopping.signal,
+      intent: resume === false ? 'fresh' : 'auto',
+      ...(loop && loopOptions(job, loop, resume)),
+    };
+    const run = () => runJob(job, options);
+    const result = await (options.isThrowaway ? run() : inTurn(journalPathOf(job), stopping.signal, run));
+    if (!loop?.signal.aborted) return judge(result, log);
+    return callers?.aborted ? judge({ ...result, ending: 'interrupted' }, log) : judgeAfterBreak(result, log);
+  } finally {
+    for (const signal of signals) signal.removeEventListener('abort', stop);
+    log.close();
+  }
+}
+
+/** A loop starts from the beginning each time, unless a table, a feed or the next run depends on the journal. */
+function loopOptions(job: Job, loop: ItemLoop, resume: boolean | undefined): Partial<RunOptions> {
+  const { INCREMENTAL } = job.settings;
+  const stores = planChain(job.settings, job, true).some(({ kind }) => kind === 'exporter' || kind === 'feed');
+  const keepsRest = resume === true || INCREMENTAL || stores;
+  // A new run brings its items again, unless it is incremental.
+  const since = resume === false && !INCREMENTAL ? new Date() : undefined;
+  return { isThrowaway: !keepsRest, consumer: loopSink(loop, { keepsRest, since }) };
+}
+
+function judge(result: RunResult, log: Log): StatValues {
+  const outcome = { exitCode: EXIT_CODES[result.ending], stats: statsOf(result.record) };
+  const summary = summaryOf(result, { command: result.record.spider });
+  if (result.ending !== 'passed') throw new CrawlError(summary, outcome);
+  log.write('INFO', summary, outcome);
+  return outcome.stats;
+}
+
+/** Leaving the loop is no failure, but a destination that refused rows meanwhile is one. */
+function judgeAfterBreak(result: RunResult, log: Log): StatValues {
+  const hasRefusal = [...result.deliveryErrors.keys()].some((sink) => sink !== LOOP_SINK);
+  return hasRefusal ? judge({ ...result, ending: 'undelivered' }, log) : statsOf(result.record);
+}

@@ -1,0 +1,3 @@
+export type { CallbackOutput } from './call-back.ts';
+export { type CallbackInput, runCallback } from './run-callback.ts';
+export { type LostItem, runStage, type StageInput, type StageOutput } from './run-stage.ts';

@@ -1,8 +1,10 @@
 import { UsageError } from '../errors.ts';
 import { type Arguments, findSpider } from '../project/find-spiders.ts';
 import { type Job, loadJob, type SettingsSources } from '../project/job.ts';
+import { requireSqlite } from '../project/require-sqlite.ts';
 import { readDotEnv } from '../project/settings-layers.ts';
 import type { Layer } from '../settings/merge.ts';
+import { Spider } from '../spider/spider.ts';
 import type { Options, Values } from './command.ts';
 import { COMMANDS } from './registry.ts';
 
@@ -59,9 +61,18 @@ export function layersIn(values: JobValues): Layer[] {
 
 /** Also puts `.env` into the environment, where spiders and cloud clients look for it. */
 export async function sourcesFor(values: JobValues, overrides = layersIn(values)): Promise<SettingsSources> {
+  requireSqlite();
   const projectDir = process.cwd();
   for (const [name, value] of Object.entries(await readDotEnv(projectDir))) process.env[name] ??= value;
   return { projectDir, settingsFile: values.settings, overrides };
+}
+
+/** For commands that also work without a spider: then a bare one stands in, with the project's settings. */
+export async function optionalJobFor(spider: string | undefined, values: JobValues): Promise<Job> {
+  const args = argumentsIn(values);
+  const sources = await sourcesFor(values);
+  if (spider !== undefined) return jobFor(spider, args, sources);
+  return loadJob({ spider: Object.assign(new Spider(args), { name: 'items' }) }, args, sources);
 }
 
 export async function jobFor(spider: string, args: Arguments, sources: SettingsSources): Promise<Job> {

@@ -1,9 +1,7 @@
 import { UsageError } from '../errors.ts';
-import { printable } from '../log/printable.ts';
-import { createMask } from '../log/secrets.ts';
 import { VERSION } from '../version.ts';
 import { type Command, columns, runCommand } from './command.ts';
-import { exitCodeOf, explain } from './exit.ts';
+import { exitCodeOf, reportError } from './exit.ts';
 import { COMMANDS, isCommandName } from './registry.ts';
 
 function help(): string {
@@ -15,6 +13,7 @@ Commands:
 ${commands}
 Examples:
   crawl banks --offline
+  crawl genspider shop shop.example
   crawl shop -a category=tea -s DOWNLOAD_DELAY=1 -O products.csv
   crawl run --help
 `;
@@ -41,10 +40,7 @@ for (const stream of [process.stdout, process.stderr]) stream.on('error', () => 
 // A library that Crawlee loads would let this signal end the process. Heard here, a file size limit is a write error.
 process.on('SIGXFSZ', () => {});
 
-const exitCode = await main(process.argv.slice(2)).catch((error) => {
-  process.stderr.write(`crawl: ${printable(createMask(process.env)(explain(error)))}\n`);
-  return exitCodeOf(error);
-});
+const exitCode = await main(process.argv.slice(2)).catch(reportError);
 
 // A callback that outlived its deadline may still hold a timer, so the process ends once its output is out.
 process.stdout.write('', () => process.stderr.write('', () => process.exit(exitCode)));

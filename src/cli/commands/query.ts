@@ -3,11 +3,9 @@ import { messageOf, UsageError } from '../../errors.ts';
 import { DestinationError } from '../../export/destination.ts';
 import { EXPORTERS } from '../../export/exporters.ts';
 import { logFor } from '../../log/log.ts';
-import { loadConfiguration } from '../../project/job.ts';
-import { Spider } from '../../spider/spider.ts';
 import { defineCommand } from '../command.ts';
 import { formatTable } from '../format-table.ts';
-import { jobFor, SETTINGS_OPTIONS, sourcesFor } from '../job-options.ts';
+import { optionalJobFor, SETTINGS_OPTIONS } from '../job-options.ts';
 
 export const command = defineCommand({
   operands: ['<sql>'],
@@ -18,11 +16,7 @@ export const command = defineCommand({
   examples: ['crawl query "SELECT * FROM Largest_banks"', 'crawl query --spider banks "SELECT count(*) FROM {table}"'],
 
   async run([sql = ''], values) {
-    const sources = await sourcesFor(values);
-    const job =
-      values.spider === undefined
-        ? { ...(await loadConfiguration(sources)), spider: Object.assign(new Spider(), { name: 'items' }) }
-        : await jobFor(values.spider, {}, sources);
+    const job = await optionalJobFor(values.spider, values);
     const { SQL_URL, BIGQUERY_DATASET } = job.settings;
     job.spider.logger = logFor(job).logger;
     const exporter = SQL_URL === undefined && BIGQUERY_DATASET !== undefined ? 'bigquery' : 'sql';

@@ -18,6 +18,7 @@ export const command = defineCommand({
     limit: { type: 'string', value: 'N', help: 'Stop after N items' },
     workers: { type: 'string', value: 'N', help: 'Fetch and parse in N threads' },
     offline: { type: 'boolean', help: "Answer every request from the spider's recordings" },
+    record: { type: 'boolean', help: 'Also save the responses and items, for --offline and `crawl check`' },
     'dry-run': {
       type: 'boolean',
       help: 'Crawl a sample, check the destinations, show what would change, write nothing',
@@ -29,6 +30,7 @@ export const command = defineCommand({
 
   async run([spider = ''], values) {
     if (values.resume && values.fresh) throw new UsageError('Give --resume or --fresh, not both.');
+    if (values.record && values.offline) throw new UsageError('Give --record or --offline, not both.');
     const layers = [
       { source: '--dry-run', values: values['dry-run'] ? SAMPLE : {} },
       ...layersIn(values),
@@ -42,10 +44,16 @@ export const command = defineCommand({
       statsFile: values.stats,
       intent,
       ...(values.offline && offline(job)),
+      ...(values.record && { recordings: { dir: recordingsDirOf(job), mode: 'record' } }),
     };
     // Recorded responses are another job's: they must not finish a real run, or be what one is compared with.
     const chosen = values.offline ? { ...job, key: `${job.key}.offline` } : job;
-    return values['dry-run'] ? dryRun(chosen, execution) : execute(chosen, execution);
+    const startedAt = new Date();
+    const exitCode = await (values['dry-run'] ? dryRun(chosen, execution) : execute(chosen, execution));
+    if (!values.record) return exitCode;
+    if (exitCode === 0) return (await import('../expectations.ts')).recordItems(job, values, startedAt);
+    process.stderr.write('The items were not recorded, as the run did not end well.\n');
+    return exitCode;
   },
 });
 

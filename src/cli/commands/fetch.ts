@@ -1,0 +1,30 @@
+import { problemOfStatus } from '../../fetch/status.ts';
+import { FetchError } from '../../fetch/transport.ts';
+import { printable } from '../../log/printable.ts';
+import type { Response } from '../../spider/response.ts';
+import { defineCommand } from '../command.ts';
+import { VISIT_OPTIONS, withVisitor } from '../visitor.ts';
+
+export const command = defineCommand({
+  operands: ['<url>'],
+  options: { headers: { type: 'boolean', help: 'Print the status and the headers instead' }, ...VISIT_OPTIONS },
+  examples: ['crawl fetch https://shop.example/ > page.html', 'crawl fetch https://shop.example/app --browser'],
+
+  run: ([url = ''], values) =>
+    withVisitor(values, async (visitor) => {
+      const response = await visitor.visit(url);
+      if (values.headers) process.stdout.write(printable(visitor.job.mask(headOf(response))));
+      // A file or a pipe gets the very bytes, and a terminal nothing that it would obey.
+      else
+        process.stdout.write(process.stdout.isTTY ? printable(response.text.replaceAll('\r\n', '\n')) : response.body);
+
+      if (response.status < 400) return 0;
+      const { reason, message } = problemOfStatus(response.status, visitor.job.settings);
+      throw new FetchError(reason, `${response.url}: ${message}`);
+    }),
+});
+
+function headOf({ status, url, headers }: Response): string {
+  const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\n`);
+  return `${status} ${url}\n${lines.join('')}`;
+}

@@ -1,0 +1,115 @@
+import JSON5 from 'json5';
+import { RequestCodec } from '../../engine/attempt/request-codec.ts';
+import { EXIT_CODES } from '../../engine/run/run-job.ts';
+import { messageOf, UsageError } from '../../errors.ts';
+import { problemOfStatus } from '../../fetch/status.ts';
+import { FetchError } from '../../fetch/transport.ts';
+import type { Item } from '../../item/item.ts';
+import { toJson } from '../../item/json.ts';
+import { Snapshotter } from '../../item/snapshot.ts';
+import { Journal } from '../../journal/journal.ts';
+import { programSink } from '../../library/program-sink.ts';
+import { describeError } from '../../log/describe-error.ts';
+import { printable } from '../../log/printable.ts';
+import { maskData } from '../../log/secrets.ts';
+import { Chain } from '../../pipeline/chain.ts';
+import { Harvest } from '../../pipeline/harvest.ts';
+import { planChain } from '../../pipeline/plan.ts';
+import { listSpiders } from '../../project/find-spiders.ts';
+import type { Kwargs } from '../../spider/request.ts';
+import { callBack } from '../../testing/call-back.ts';
+import { defineCommand } from '../command.ts';
+import { argumentsIn, type JobValues, sourcesFor } from '../job-options.ts';
+import { VISIT_OPTIONS, type Visitor, withVisitor } from '../visitor.ts';
+
+export const command = defineCommand({
+  operands: ['<url>'],
+  options: {
+    ...VISIT_OPTIONS,
+    spider: { type: 'string', value: 'NAME', help: "The spider. Default: the project's only one" },
+    callback: { type: 'string', short: 'c', value: 'METHOD', help: 'The callback. Default: parse' },
+    cbkwargs: { type: 'string', value: 'JSON', help: "The callback's second argument" },
+    meta: { type: 'string', short: 'm', value: 'JSON', help: "The request's meta" },
+    pipelines: { type: 'boolean', help: 'Pass the items through the stages, but to no destination' },
+  },
+  examples: [
+    'crawl parse https://shop.example/p/1 --spider shop --callback product',
+    `crawl parse page.html --spider shop -c product --cbkwargs '{"id": 1}' --pipelines`,
+  ],
+
+  async run([url = ''], values) {
+    const { callback = 'parse' } = values;
+    const options = {
+      callback,
+      cbKwargs: objectIn(values.cbkwargs, '--cbkwargs'),
+      meta: objectIn(values.meta, '--meta'),
+    };
+
+    return withVisitor({ ...values, spider: values.spider ?? (await onlySpider(values)) }, async (visitor) => {
+      const { spider, settings, mask } = visitor.job;
+      try {
+        new RequestCodec(spider).methodNamed(callback);
+      } catch (error) {
+        throw new UsageError(messageOf(error));
+      }
+      const response = await visitor.visit(url, options);
+      if (response.status >= 300 && !spider.handleHttpStatusList.includes(response.status)) {
+        const { reason, message } = problemOfStatus(response.status, settings);
+        throw new FetchError(reason, `${response.url}: ${message}`);
+      }
+      const { items, requests } = await callBack(spider, response).catch((error) => {
+        const message = `The callback ${callback} failed on ${response.url}: ${describeError(error)}`;
+        throw new FetchError('callback-error', message);
+      });
+
+      const harvest = values.pipelines ? await throughStages(items, response.url, visitor) : undefined;
+      const links = requests.map(({ depth: _depth, referer: _referer, ...request }) => maskData(request, mask));
+      const lists = [listOf('items', harvest?.exported ?? items), listOf('requests', links)];
+      process.stdout.write(printable(`{\n${lists.join(',\n')}\n}\n`));
+      return harvest?.rejected.length ? EXIT_CODES.failed : 0;
+    });
+  },
+});
+
+async function onlySpider(values: JobValues): Promise<string> {
+  const [only, ...others] = await listSpiders((await sourcesFor(values)).projectDir, argumentsIn(values));
+  if (only !== undefined && others.length === 0) return only.file;
+  throw new UsageError('Name the spider with --spider NAME. `crawl list` shows them.');
+}
+
+function objectIn(text: string | undefined, option: string): Kwargs {
+  try {
+    const value = JSON5.parse(text ?? '{}');
+    if (value?.constructor !== Object) throw new Error(`got ${text}`);
+    return value;
+  } catch (error) {
+    throw new UsageError(`${option} takes a JSON object, as in '{"id": 1}' (${messageOf(error)}).`);
+  }
+}
+
+async function throughStages(items: Item[], url: string, visitor: Visitor): Promise<Harvest> {
+  const { spider, settings, projectDir } = visitor.job;
+  const { logger, events } = spider;
+  const stages = planChain(settings, visitor.job, true).filter(
+    (link) => link.kind !== 'exporter' && link.kind !== 'feed',
+  );
+  const links = [...stages, { kind: 'sink', sink: programSink({ label: 'the output' }) } as const];
+  const context = { settings, logger, events, fetch: visitor.fetchLinked.bind(visitor) };
+  const journal = Journal.inMemory();
+  try {
+    const chain = await Chain.open(links, { spider, projectDir, journal, context, limit: (all) => all });
+    const harvest = new Harvest(0, url);
+    await chain.process(items, harvest);
+    for (const error of await chain.close()) logger.error(error);
+    for (const { stage, reason } of harvest.dropped) logger.info(`${stage} dropped an item: ${reason}`);
+    for (const { stage, reason } of harvest.rejected) logger.error(`${stage} rejected an item: ${reason}`);
+    return harvest;
+  } finally {
+    journal.close();
+  }
+}
+
+function listOf(name: string, entries: readonly object[]): string {
+  const lines = entries.map((entry) => `\n    ${toJson(new Snapshotter().row(entry))}`);
+  return `  "${name}": [${lines.join(',')}${lines.length > 0 ? '\n  ' : ''}]`;
+}

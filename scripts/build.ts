@@ -1,0 +1,45 @@
+// Compiles src into a clean dist, and adds what is generated from the settings' schemas.
+import { execSync } from 'node:child_process';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { SETTING_SCHEMAS } from '../src/settings/schema.ts';
+
+const DECLARATIONS = 'dist/settings/schema.d.ts';
+
+/** Editors show a property's comment, and the compiler has no way to make one from a value. */
+function withDescriptions(declarations: string): string {
+  const start = declarations.indexOf('export declare const SETTING_SCHEMAS');
+  let schemas = declarations.slice(start);
+  for (const [name, schema] of Object.entries(SETTING_SCHEMAS)) {
+    const property = new RegExp(`^ {4}(?:readonly )?${name}:`, 'm');
+    if (!property.test(schemas)) throw new Error(`${DECLARATIONS} does not declare ${name} where it is expected.`);
+    const usual = 'default' in schema ? ` Default: \`${JSON.stringify(schema.default)}\`.` : '';
+    const comment = (schema.description + usual).replaceAll('*/', '*\\/');
+    schemas = schemas.replace(property, (line) => `    /** ${comment} */\n${line}`);
+  }
+  return declarations.slice(0, start) + schemas;
+}
+
+/** For settings.json. It takes what the types take: also `null`, and one name for a list. */
+function jsonSchema(): object {
+  const properties = Object.entries(SETTING_SCHEMAS).map(([name, schema]) => {
+    const types: string[] = [schema.type].flat();
+    const type = [...new Set([...types, ...(types.includes('array') ? ['string'] : []), 'null'])];
+    return [name, { ...schema, type, ...('enum' in schema && { enum: [...schema.enum, null] }) }];
+  });
+  return {
+    $schema: 'http://json-schema.org/draft-07/schema#',
+    title: 'crawlpipe settings',
+    type: 'object',
+    properties: Object.fromEntries(properties),
+  };
+}
+
+rmSync('dist', { recursive: true, force: true });
+try {
+  execSync('tsc -p tsconfig.build.json', { stdio: 'inherit' });
+} catch {
+  // The compiler has said why.
+  process.exitCode = 1;
+}
+writeFileSync(DECLARATIONS, withDescriptions(readFileSync(DECLARATIONS, 'utf8')));
+writeFileSync('dist/settings.schema.json', `${JSON.stringify(jsonSchema(), null, 2)}\n`);

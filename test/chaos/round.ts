@@ -15,6 +15,7 @@ export const PHASES = ['start-up', 'crawl', 'delivery', 'swap'];
 /** The log line with which each phase begins, and the one after the last. */
 const OPENINGS = [/^/, /has started|Resuming run/, /Fetching has ended/, /Publishing to/, /Delivered [\d,]+ rows/];
 
+const MAX_REQUESTS_BEFORE_STRIKE = 90;
 const MAX_LAST_TRIES = 20;
 
 const SETTINGS = {
@@ -44,8 +45,16 @@ export async function playRound(scope, { seed, mode, server, aims, totals }) {
     const running = start();
     const hasEnded = () => running.child.exitCode !== null || running.child.signalCode !== null;
     const index = PHASES.indexOf(phase);
-    while (!hasEnded() && !OPENINGS[index].test(running.output.stderr)) await sleep(2);
-    await Promise.race([sleep(dice.below(spansMs[index])), running.done]);
+    const hasOpened = (offset) => OPENINGS[index + offset].test(running.output.stderr);
+    async function waitFor(condition) {
+      while (!hasEnded() && !hasOpened(1) && !condition()) await sleep(2);
+    }
+
+    await waitFor(() => hasOpened(0));
+    const requests = shop.requests.length + (phase === 'crawl' ? dice.below(MAX_REQUESTS_BEFORE_STRIKE) : 0);
+    await waitFor(() => shop.requests.length >= requests);
+    const strikeAt = performance.now() + dice.below(spansMs[index]);
+    await waitFor(() => performance.now() >= strikeAt);
     if (!hasEnded()) strike(running.child);
     return running.done;
   }

@@ -1,0 +1,98 @@
+import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { describe, test } from 'node:test';
+import Database from 'better-sqlite3';
+import { fingerprintOf } from '../../src/journal/fingerprint.ts';
+import { Journal } from '../../src/journal/journal.ts';
+import { catalogue, expectExit, productPage, range, until } from '../support/catalogue.ts';
+import { limitFileSize, needsFileSizeLimit } from '../support/file-size-limit.ts';
+
+const MEGABYTE = 1024 * 1024;
+const idsIn = (rows) => rows.map(({ id }) => id).sort((first, second) => first - second);
+
+/** Runs a crawl in which no file can grow past a size, from its first product page on. */
+async function runWithRoomFor(bytes, shop, ...words) {
+  const { page } = shop.state;
+  const running = shop.start(...words);
+  shop.state.page = (id) => {
+    limitFileSize(running.child, bytes);
+    shop.state.page = page;
+    return page(id);
+  };
+  return running.done;
+}
+
+describe('full disks, refusals and large jobs', { concurrency: 2 }, () => {
+  test('a full disk under the journal stops the run, and the same command resumes', needsFileSizeLimit(), async (t) => {
+    const shop = await catalogue(t, { count: 300, page: (id) => productPage(String(id).repeat(3000)) });
+    const words = ['-o', 'out.jsonl', '-s', 'SQL_URL=sqlite:storage/items.db'];
+    assert.match(expectExit(await runWithRoomFor(2 * MEGABYTE, shop, ...words), 1), /journal .* Make room on the disk/);
+    assert.match(expectExit(await shop.run(...words), 0), /items: 300 = 300 exported/);
+    assert.deepEqual([shop.ids(), idsIn(shop.app.jsonLines('out.jsonl'))], [range(300), range(300)]);
+  });
+
+  test('a full disk under a feed keeps the rows, and the file valid', needsFileSizeLimit(), async (t) => {
+    const earlier = `${JSON.stringify({ id: -1, price: 'x'.repeat(8 * MEGABYTE) })}\n`;
+    const shop = await catalogue(t, { files: { 'out.jsonl': earlier } });
+    assert.match(expectExit(await runWithRoomFor(earlier.length + 10, shop, '-o', 'out.jsonl'), 4), /20 kept/);
+    assert.ok(shop.app.read('out.jsonl') === earlier);
+    expectExit(await shop.run('-o', 'out.jsonl'), 0);
+    assert.deepEqual(idsIn(shop.app.jsonLines('out.jsonl')), [-1, ...range(20)]);
+    assert.equal(shop.site.pages().length, 21);
+  });
+
+  test('after a refused second batch the rest arrives later, with no page fetched again', async (t) => {
+    let isRefusing = false;
+    const page = (id) => until(() => id < 10 || isRefusing).then(() => productPage(id));
+    const shop = await catalogue(t, { page });
+    const running = shop.start('-s', 'DELIVERY_RETRY_TIMES=0');
+    await until(() => shop.app.exists('storage/items.db') && countRows(shop) === 10);
+    const database = new Database(shop.app.path('storage/items.db'));
+    t.after(() => database.close());
+    database.exec('CREATE TRIGGER refuse BEFORE INSERT ON shop BEGIN INSERT INTO missing VALUES (1); END');
+    isRefusing = true;
+    assert.match(expectExit(await running.done, 4), /10 rows delivered, 10 kept in the journal/);
+
+    database.exec('DROP TRIGGER refuse');
+    expectExit(await shop.run(), 0);
+    assert.deepEqual([shop.ids(), shop.site.pages().length], [range(20), 21]);
+  });
+
+  test('one dead link in 1,000 is counted, and the run passes', async (t) => {
+    const shop = await catalogue(t, { count: 1000, page: (id) => (id === 500 ? 404 : productPage(id)) });
+    assert.match(expectExit(await shop.run(), 0), /1001 = 1000 ok \+ 1 failed.*first at \S+\/p\/500/s);
+    assert.equal(shop.ids().length, 999);
+  });
+
+  test('a job with 500,000 requests done fetches only its 10 pending ones', async (t) => {
+    const shop = await catalogue(t, { count: 10, page: () => undefined });
+    const running = shop.start('-s', 'LOGSTATS_INTERVAL=0.15');
+    await until(() => running.output.stderr.split('Progress: 1 done').length > 2);
+    running.child.kill('SIGKILL');
+    await running.done;
+    addDoneRequests(shop, 499_999);
+
+    shop.state.page = productPage;
+    const before = shop.site.pages().length;
+    assert.match(expectExit(await shop.run(), 0), /500,000 requests done, 10 pending.*500010 = 500010 ok/s);
+    assert.deepEqual([shop.ids(), shop.site.pages().length - before], [range(10), 10]);
+  });
+});
+
+function countRows(shop) {
+  return shop.app.sql("SELECT 1 FROM sqlite_schema WHERE name = 'shop'").length && shop.ids().length;
+}
+
+function addDoneRequests({ app, site }, count) {
+  const journal = Journal.open(app.path('storage/journals', readdirSync(app.path('storage/journals')).sort()[0]));
+  const [run] = journal.runs();
+  for (let index = 1; index <= count; index++) {
+    const request = { url: site.url(`/done/${index}`), depth: 1 };
+    journal.frontier.add(request, fingerprintOf(request), 1);
+    journal.frontier.finish(run.counters['requests/total'] + index, 'ok', { status: 200, items: 0 });
+  }
+  for (const name of ['requests/total', 'requests/ok']) run.counters[name] += count;
+  journal.saveRun(run);
+  journal.commit();
+  journal.close();
+}

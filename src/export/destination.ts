@@ -48,6 +48,8 @@ export interface Batch {
   readonly chunks: readonly Chunk[];
   /** This batch's own note. */
   readonly memo: Memo;
+  /** Takes schema changes before they are made, as a repeat of the batch would no longer see them. */
+  announce?(changes: readonly string[]): void;
 }
 
 export interface Refusal {
@@ -84,6 +86,8 @@ export interface Batching {
   readonly maxWaitSecs: number;
   /** Routes written at once. Batches of one route always go one after another. */
   readonly concurrency: number;
+  /** The crawl pauses while this many batches wait. Default: 8. */
+  readonly maxBatchesBehind?: number;
 }
 
 /**

@@ -140,7 +140,10 @@ export class Frontier {
     const sql = 'SELECT * FROM requests WHERE state = 3 AND id > ? ORDER BY id LIMIT 1';
     let count = 0;
     for (let [trace] = this.#traces(sql, 0); trace !== undefined; [trace] = this.#traces(sql, trace.id)) {
-      this.requeue(trace.id, trace.request);
+      // An errback that has yielded items would yield them a second time.
+      const request = trace.fate.items ? { ...trace.request, errback: undefined } : trace.request;
+      this.#connection.run('UPDATE requests SET request = ? WHERE id = ?', pack(request), trace.id);
+      this.requeue(trace.id, request);
       onEach(trace.request, trace.fate);
       count += 1;
     }

@@ -25,7 +25,7 @@ const listed = (counts) =>
     .join(', ');
 const { over, ...byPhase } = totals.kills;
 console.log(`\nseed ${values.seed}: ${killsIn(totals)} kills (${listed(byPhase)})`);
-console.log(`not counted: ${over} that came after a run's last commit`);
+console.log(`not counted: ${over} that came when the run was over and its process was exiting`);
 console.log(`faults: ${listed(totals.faults)}`);
 console.log(`rows: ${totals.rows} checked, ${totals.lost} lost, ${totals.doubled} doubled`);
 for (const line of totals.wrong) console.log(`wrong: ${line}`);

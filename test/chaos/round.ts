@@ -79,7 +79,7 @@ export async function playRound(scope, { seed, mode, server, aims, totals }) {
   }
 
   faults.isOn = false;
-  // A kill after the run's last commit leaves no summary. A retry gives it, with only the dead link to fetch.
+  // A kill as the process exits may leave no summary. A retry gives it, with only the dead link to fetch.
   const { stderr } = last.code === 0 ? last : await app.run(['retry', 'shop', '-a', `url=${shop.url()}`]);
   for (const line of ['Run 2 of shop finished', ...expectedOf(TODAY).summary]) assert.ok(stderr.includes(line), stderr);
   const delivered = `: ${expectedOf(TODAY).rows.length.toLocaleString('en')} rows delivered\n`;
@@ -114,7 +114,8 @@ async function timePhases({ child, output, done }) {
 function phaseOf(app, { stderr }) {
   const file = readdirSync(app.path('storage/journals')).find((name) => name.endsWith('.db'));
   const [run] = Journal.reading(app.path('storage/journals', file), (journal) => journal.runs(1));
-  if (run.number > 1 && run.status !== 'unfinished') return 'over';
+  const isClosing = app.exists(`storage/journals/${file}.closing`);
+  if (run.number > 1 && run.status !== 'unfinished' && !isClosing) return 'over';
   return PHASES.findLast((_, index) => OPENINGS[index].test(stderr));
 }
 

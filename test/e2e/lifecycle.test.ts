@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, rmSync } from 'node:fs';
 import { describe, test } from 'node:test';
 import Database from 'better-sqlite3';
+import { startBigQuery } from '../support/bigquery/server.ts';
 import { CATALOGUE_SPIDER, catalogue, expectExit, productPage, range, until } from '../support/catalogue.ts';
 import { spiderSource } from '../support/project.ts';
 
@@ -37,6 +38,34 @@ describe('sequences of runs', { concurrency: 2 }, () => {
     }
     expectExit(await shop.run('-O', 'out.csv'), 0);
     assert.deepEqual(shop.ids(), range(20));
+  });
+
+  test('a kill after the verdict, while the run closes, does not start a second run', async (t) => {
+    const spider = `${CATALOGUE_SPIDER}
+      closed() { this.events.on('runFinished', () => process.kill(process.pid, 'SIGKILL')); }`;
+    const shop = await catalogue(t, { spider });
+    assert.equal((await shop.run()).signal, 'SIGKILL');
+    assert.match(expectExit(await shop.run(), 0), /Run 1 of shop finished/);
+    assert.deepEqual([shop.ids(), shop.site.pages().length], [range(20), 21]);
+    shop.app.write('crawlers/shop.ts', spiderSource(CATALOGUE_SPIDER));
+    assert.match(expectExit(await shop.run(), 0), /Run 2 of shop finished/);
+  });
+
+  test("retries that fail again do not repeat an errback's item", async (t) => {
+    const spider = `${CATALOGUE_SPIDER.replace('callback:', 'errback: this.missed, callback:')}
+      *missed() { yield { id: -1 }; }`;
+    const shop = await catalogue(t, { spider, page: (id) => (id === 19 ? 404 : productPage(id)) });
+    expectExit(await shop.run(), 0);
+    for (const _ of range(2)) expectExit(await shop.app.run(['retry', 'shop']), 0);
+    assert.deepEqual([shop.ids(), shop.site.hits('/p/19')], [[-1, ...range(19)], 3]);
+  });
+
+  test('a new table is reported although its first batch had to be repeated', async (t) => {
+    const bigquery = await startBigQuery(t);
+    const shop = await catalogue(t, { settings: bigquery.settings() });
+    bigquery.fail('jobs.insert', { status: 403, reason: 'accessDenied' });
+    expectExit(await shop.run(), 4);
+    assert.match(expectExit(await shop.run(), 0), /scraped.shop: new table with id \(integer\)/);
   });
 
   test('publish does not take a held run to another table', async (t) => {

@@ -69,9 +69,10 @@ export class Committer {
     this.#succeed(entry, { reason: 'unchanged', status: 304 });
   }
 
-  fail({ id, request, hop }: Entry, problem: Problem): void {
+  /** `items` counts what its errback has yielded. */
+  fail({ id, request, hop }: Entry, problem: Problem, items?: number): void {
     const { reason, message, status } = problem;
-    this.#parts.journal.frontier.finish(id, 'failed', { reason, message, status, landedAt: landingOf(hop) });
+    this.#parts.journal.frontier.finish(id, 'failed', { reason, message, status, items, landedAt: landingOf(hop) });
     this.#parts.tally.failed(request, problem);
   }
 
@@ -113,7 +114,7 @@ export class Committer {
     shipment.store(harvest);
     tally.harvested(harvest);
     if (problem !== undefined) {
-      this.fail(entry, problem);
+      this.fail(entry, problem, harvest.counters.get('items/total'));
       return;
     }
     memory?.remember(entry, receipt, harvest, knowsRequests ? output.requests : undefined);

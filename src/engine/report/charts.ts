@@ -15,9 +15,9 @@ interface Series extends Part {
   measure(interval: Interval): number | undefined;
 }
 
-const WIDTH = 500;
-const HEIGHT = 150;
-const PLOT = { left: 38, right: WIDTH - 4, top: 8, bottom: HEIGHT - 20 };
+const WIDTH = 310;
+const HEIGHT = 130;
+const PLOT = { left: 34, right: WIDTH - 4, top: 8, bottom: HEIGHT - 20 };
 
 export function badge(tone: Tone, text: string): Markup {
   return html`<span class="badge ${tone}">${text}</span>`;
@@ -36,11 +36,16 @@ export function bar(parts: readonly { tone: Tone; share: number }[]): Markup {
   return html`<span class="bar">${pieces}</span>`;
 }
 
-export function throughputChart(run: RunRecord): Markup {
+export function pagesChart(run: RunRecord): Markup {
+  return lineChart(run, [
+    { label: 'pages a second', tone: 'main', measure: ({ pages }) => pages / run.intervalSecs },
+    { label: 'failures', tone: 'bad', measure: ({ errors }) => errors / run.intervalSecs },
+  ]);
+}
+
+export function itemsChart(run: RunRecord): Markup {
   return lineChart(run, [
     { label: 'items a second', tone: 'second', measure: ({ items }) => items / run.intervalSecs },
-    { label: 'pages a second', tone: 'main', measure: ({ pages }) => pages / run.intervalSecs },
-    { label: 'failures a second', tone: 'bad', measure: ({ errors }) => errors / run.intervalSecs },
   ]);
 }
 

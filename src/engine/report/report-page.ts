@@ -2,7 +2,7 @@ import { formatDuration } from '../../log/printable.ts';
 import { VERSION } from '../../version.ts';
 import type { RunRecord } from '../stats/run-record.ts';
 import { describeJob, formatTime, verdictOf } from '../stats/verdict.ts';
-import { badge, latencyChart, throughputChart } from './charts.ts';
+import { badge, itemsChart, latencyChart, pagesChart } from './charts.ts';
 import { html, type Markup, note, section } from './html.ts';
 import { coverageTable, destinationTable, sampleTable, schemaChanges } from './item-sections.ts';
 import { failureGroups, historyTable, hostTable, itemBalance, requestBalance, STATUS_TONES } from './run-sections.ts';
@@ -33,12 +33,16 @@ ${STYLE}
 <body>
 <main>
 ${heading(run)}
-<div class="pair">${section('Requests', requestBalance(run))}${section('Items', itemBalance(run))}</div>
-<div class="pair">${section('Throughput', throughputChart(run))}${section('Latency', latencyChart(run))}</div>
+<div class="row">${section('Requests', requestBalance(run))}${section('Items', itemBalance(run))}</div>
+<div class="row">
+${section('Throughput: pages', pagesChart(run))}
+${section('Throughput: items', itemsChart(run))}
+${section('Latency', latencyChart(run))}
+</div>
 ${section('Field coverage', coverageTable(run, earlier))}
 ${section('Statuses by host', hostTable(run))}
 ${section('Failures', failureGroups(run))}
-<div class="pair">${section('Destinations', destinationTable(run))}${section('Schema changes', schemaChanges(run))}</div>
+<div class="row">${section('Destinations', destinationTable(run))}${section('Schema changes', schemaChanges(run))}</div>
 ${section('Sample rows', sampleTable(run))}
 ${earlier.length > 0 && section('Earlier runs', historyTable(earlier))}
 ${note(`crawlpipe ${VERSION}, run ${run.id}`)}

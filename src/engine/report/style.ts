@@ -24,7 +24,7 @@ header, section { min-width: 0; padding: 16px 20px; border: 1px solid var(--line
 header, section { background: var(--card); }
 header { border-left: 5px solid var(--tone); }
 header ul { margin-top: 10px; padding-left: 18px; }
-.pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(400px, 100%), 1fr)); gap: 14px; }
+.row { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(300px, 100%), 1fr)); gap: 14px; }
 .note { color: var(--soft); }
 .good { --tone: var(--good); } .bad { --tone: var(--bad); } .warn { --tone: var(--warn); }
 .main { --tone: var(--main); } .second { --tone: var(--second); } .soft { --tone: var(--soft); }
@@ -47,5 +47,7 @@ table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nu
 th, td { min-width: 6em; padding: 6px 14px 6px 0; text-align: left; vertical-align: top; }
 th { color: var(--soft); font-weight: 500; white-space: nowrap; }
 td { border-top: 1px solid var(--line); }
+details + details { margin-top: 10px; }
+details table { table-layout: fixed; }
 summary { padding: 4px 0; cursor: pointer; }
 </style>`;

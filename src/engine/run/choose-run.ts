@@ -4,6 +4,7 @@ import { countOf, formatDuration } from '../../log/printable.ts';
 import { START_DONE } from '../crawl/start-feeder.ts';
 import { newRunRecord, type RunRecord, totalsOf } from '../stats/run-record.ts';
 import { baselineIn, fieldBaselineIn } from './checks.ts';
+import { ClosingMark } from './closing-mark.ts';
 import { bindStateTo } from './incremental-state.ts';
 import { addSinks, Run, type RunParts, waitsForChecks } from './run.ts';
 import { checkSameTerms, hasMoved, placeOf } from './same-terms.ts';
@@ -28,10 +29,11 @@ export async function chooseRun(intent: Intent, choices: Choices): Promise<Chose
   const [latest] = history;
   if (intent === 'retry') return { run: await retry(latest, choices), how: 'continued' };
   if (intent === 'publish') return { run: await publish(latest, choices), how: 'continued' };
-  if (intent === 'resume' && latest?.status !== 'unfinished') {
+  const isOpen = latest !== undefined && (latest.status === 'unfinished' || new ClosingMark(choices.job).isSet);
+  if (intent === 'resume' && !isOpen) {
     throw new UsageError('There is no unfinished run to resume. Leave --resume out to start a new one.');
   }
-  if (latest?.status === 'unfinished' && (intent === 'resume' || (intent === 'auto' && isRecent(latest, choices)))) {
+  if (isOpen && (intent === 'resume' || (intent === 'auto' && isRecent(latest, choices)))) {
     const { ok, pending } = totalsOf(latest);
     const run = await reopen(latest, choices, { mayMove: intent === 'resume' });
     choices.job.spider.logger.info(

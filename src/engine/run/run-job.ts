@@ -11,6 +11,7 @@ import { showProgress } from '../stats/progress.ts';
 import { type RunRecord, statsOf } from '../stats/run-record.ts';
 import { chooseRun, type Intent } from './choose-run.ts';
 import { Closers } from './closers.ts';
+import { ClosingMark } from './closing-mark.ts';
 import { crawlPhase, type Recordings } from './crawl-phase.ts';
 import { journalPathOf } from './paths.ts';
 import type { Run } from './run.ts';
@@ -46,6 +47,8 @@ export async function runJob(given: Job, options: RunOptions): Promise<RunResult
   const { log, signal, recordings } = options;
   const { spider } = given;
   const closers = new Closers();
+  const mark = options.isThrowaway ? undefined : new ClosingMark(given);
+  let isOver = false;
   spider.logger = log.logger;
   try {
     const factory = new Sinks(given, options, closers);
@@ -65,6 +68,7 @@ export async function runJob(given: Job, options: RunOptions): Promise<RunResult
     closers.add(showProgress(run.record, log, job.settings));
     if (run.record.closeReason === undefined) await crawlPhase(run, { ...parts, links, recordings });
     log.logger.info('Fetching has ended. Delivering the rows.');
+    mark?.set();
     await (run.record.closeReason === undefined ? run.shipment.drain() : run.conclude());
     journal.shrink();
     for (const { label, delivered } of Object.values(run.record.sinks)) {
@@ -78,9 +82,11 @@ export async function runJob(given: Job, options: RunOptions): Promise<RunResult
       exitCode: EXIT_CODES[result.ending],
       stats: statsOf(run.record),
     });
+    isOver = true;
     return result;
   } finally {
     await closers.closeAll(log.logger);
+    if (isOver) mark?.clear();
   }
 }
 

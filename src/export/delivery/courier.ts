@@ -25,7 +25,7 @@ const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 30_000;
 const MAX_CHANGES = 200;
 
-/** The crawl pauses when a working destination is this many batches behind. */
+/** The crawl pauses when a working destination is this many batches behind, unless it names another number. */
 const MAX_BATCHES_BEHIND = 8;
 
 /** Carries one run's rows from the outbox to one destination. */
@@ -52,10 +52,11 @@ export class Courier {
     this.isBehind = false;
     if (this.state.held || Date.now() < this.#retryAt) return;
     this.error = undefined;
-    for (const backlog of this.#options.journal.outbox.backlogs(this.#options.run.number, this.sink.name)) {
+    const { maxWaitSecs, maxBatchesBehind = MAX_BATCHES_BEHIND } = this.sink.destination.batching;
+    for (const backlog of this.#backlogs()) {
       const batches = this.#batchesIn(backlog);
-      const isOld = Date.now() - backlog.oldestAt >= this.sink.destination.batching.maxWaitSecs * 1000;
-      this.isBehind ||= batches >= MAX_BATCHES_BEHIND;
+      const isOld = Date.now() - backlog.oldestAt >= maxWaitSecs * 1000;
+      this.isBehind ||= batches >= maxBatchesBehind;
       if ((all || isOld || batches >= 1) && !this.#busyRoutes.has(backlog.route)) this.#start(backlog, all);
     }
   }
@@ -94,6 +95,14 @@ export class Courier {
     await this.#queue.onIdle();
   }
 
+  #backlogs(): Backlog[] {
+    return this.#options.journal.outbox.backlogs(this.#options.run.number, this.sink.name);
+  }
+
+  #hasFullBatch({ route }: Lane): boolean {
+    return this.#backlogs().some((backlog) => backlog.route === route && this.#batchesIn(backlog) >= 1);
+  }
+
   #batchesIn({ rows, bytes }: Backlog): number {
     const { maxRows, maxBytes } = this.sink.destination.batching;
     return Math.max(rows / maxRows, bytes / maxBytes);
@@ -103,8 +112,10 @@ export class Courier {
     this.#busyRoutes.add(backlog.route);
     void this.#queue.add(async () => {
       try {
-        let left = all ? Number.POSITIVE_INFINITY : Math.max(1, Math.floor(this.#batchesIn(backlog)));
-        while (left > 0 && Date.now() >= this.#retryAt && (await this.#sendBatch(backlog))) left -= 1;
+        let isDue = true;
+        while (isDue && Date.now() >= this.#retryAt) {
+          isDue = (await this.#sendBatch(backlog)) && (all || this.#hasFullBatch(backlog));
+        }
       } catch (error) {
         this.#fail(error);
       }
@@ -123,14 +134,20 @@ export class Courier {
 
     const chunks = journal.outbox.read(lane, id).map((chunk) => new PackedChunk(chunk));
     const batch = { id, run, route: JSON.parse(lane.route), mode: this.state.mode, chunks, memo: this.#memo(id) };
-    const written = await this.#withRetries(() => destination.write(batch));
+    const announced = journal.jobStore<string[]>('announced changes');
+    const announce = (changes: readonly string[]) => {
+      announced.set(id, [...(announced.get(id) ?? []), ...changes]);
+      journal.commit();
+    };
+    const { refused, changes } = await this.#withRetries(() => destination.write({ ...batch, announce }));
 
     journal.outbox.confirm(lane, id);
     journal.jobStore('memos').delete(id);
     this.#count(
       chunks.reduce((rows, chunk) => rows + chunk.count, 0),
-      written,
+      { refused, changes: [...(announced.get(id) ?? []), ...changes] },
     );
+    announced.delete(id);
     journal.commit();
     return true;
   }

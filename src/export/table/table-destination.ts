@@ -38,7 +38,10 @@ export function createTableDestination(context: DestinationContext, store: Table
     return store.withTable(batch, 'write', async (table) => {
       const prepared = await prepareFor(table, batch, stored, rulesFor(batch));
       const changes = describeChange(table.label, table.columns, prepared.columns);
-      if (changes.length > 0) await table.alter(changeOf(table, prepared));
+      if (changes.length > 0) {
+        batch.announce?.(changes);
+        await table.alter(changeOf(table, prepared));
+      }
 
       const refused = [...prepared.refused, ...(await table.load(prepared.load))];
       refused.sort((a, b) => a.position - b.position);

@@ -8,6 +8,7 @@ import { Request } from '../../spider/request.ts';
 import { Response } from '../../spider/response.ts';
 import type { Spider } from '../../spider/spider.ts';
 import { CallbackTimeout, type Collected, Collector } from './collector.ts';
+import { refreshTargetOf } from './meta-refresh.ts';
 import type { Middlewares } from './middleware.ts';
 import type { Outcome, Spill, Task, Verdict } from './outcome.ts';
 import { type RequestCodec, withLowerCaseNames } from './request-codec.ts';
@@ -58,8 +59,8 @@ export class Attempt {
     const { status } = response;
     const isWanted = (status >= 200 && status < 300) || this.#wantsStatus(status);
     if (status === 304 && expects304) return { kind: 'unchanged' };
-    if (!isWanted && this.#receipt?.location !== undefined && status === this.#receipt.status)
-      return { kind: 'redirected' };
+    const isRedirect = !isWanted && this.#receipt?.location !== undefined && status === this.#receipt.status;
+    if (isRedirect ? spider.settings.REDIRECT_ENABLED : this.#followsRefresh(response)) return { kind: 'redirected' };
     const name = this.#task.request.callback ?? 'parse';
     try {
       const mayBeLoginPage = isWanted || status === 401 || status === 403;
@@ -104,6 +105,14 @@ export class Attempt {
     return { kind: 'replaced', request: { ...this.#tools.codec.encode(request), depth, referer, retries, redirects } };
   }
 
+  /** Gives the receipt a location, so that the coordinator treats a `<meta>` refresh as any redirect. */
+  #followsRefresh(response: Response): boolean {
+    const mayFollow = this.#tools.spider.settings.METAREFRESH_ENABLED && this.#request.meta.dont_redirect !== true;
+    const location = mayFollow && this.#reply ? refreshTargetOf(this.#reply, response) : undefined;
+    if (location !== undefined) this.#receipt &&= { ...this.#receipt, location };
+    return location !== undefined;
+  }
+
   #wantsStatus(status: number): boolean {
     const { handle_httpstatus_all: all, handle_httpstatus_list: list, dont_redirect: stays } = this.#request.meta;
     if (stays === true && this.#receipt?.location !== undefined) return true;
@@ -119,8 +128,10 @@ export class Attempt {
 
   #retryOrFail(problem: Problem, response?: Response): Verdict | Promise<Verdict> {
     const { dont_retry: never, max_retry_times: own } = this.#request.meta;
-    const allowed = typeof own === 'number' ? own : this.#tools.spider.settings.RETRY_TIMES;
-    const mayRetry = problem.transient && never !== true && (this.#task.request.retries ?? 0) < allowed;
+    const { RETRY_ENABLED, RETRY_TIMES } = this.#tools.spider.settings;
+    const allowed = typeof own === 'number' ? own : RETRY_TIMES;
+    const hasTriesLeft = (this.#task.request.retries ?? 0) < allowed;
+    const mayRetry = RETRY_ENABLED && problem.transient && never !== true && hasTriesLeft;
     return mayRetry ? { kind: 'retry', problem } : this.#fail(problem, response);
   }
 

@@ -11,7 +11,10 @@ export const COORDINATOR = 'coordinator';
 /** A BullMQ job costs as much as several pages, so a busy sender gathers for this long between two. */
 const GATHER_MS = 4;
 
-/** What a worker says of itself. */
+/** A letter takes no further parcel past this size, as its sender is not heard while it travels. */
+const FULL_LETTER_BYTES = 1024 * 1024;
+
+/** What a worker says of itself. Each later letter repeats it. */
 export type Notice =
   | { readonly kind: 'leaving' }
   | { readonly kind: 'left' }
@@ -37,7 +40,7 @@ export class Sender {
   readonly #broker: Broker;
   readonly #queue: Queue<Letter>;
   readonly #from: string;
-  #parcels: string[] = [];
+  readonly #parcels: string[] = [];
   #notice: Notice | undefined;
   #sequence = 0;
   #isDue = false;
@@ -80,13 +83,20 @@ export class Sender {
 
   async #sendAll(): Promise<void> {
     while (this.#isDue) {
-      const letter = { from: this.#from, sequence: this.#sequence++, parcels: this.#parcels, notice: this.#notice };
-      this.#parcels = [];
-      this.#notice = undefined;
-      this.#isDue = false;
-      await Promise.all([this.#queue.add('letter', letter).catch(this.#broker.report), sleep(GATHER_MS)]);
+      await Promise.all([this.#queue.add('letter', this.#nextLetter()).catch(this.#broker.report), sleep(GATHER_MS)]);
     }
     this.#sending = undefined;
+  }
+
+  /** A notice may be the last word, so it waits for the parcels before it. */
+  #nextLetter(): Letter {
+    let count = 0;
+    for (let bytes = 0; bytes < FULL_LETTER_BYTES && count < this.#parcels.length; count++) {
+      bytes += (this.#parcels[count] as string).length;
+    }
+    const letter = { from: this.#from, sequence: this.#sequence++, parcels: this.#parcels.splice(0, count) };
+    this.#isDue = this.#parcels.length > 0;
+    return this.#isDue ? letter : { ...letter, notice: this.#notice };
   }
 }
 

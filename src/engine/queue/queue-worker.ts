@@ -70,7 +70,9 @@ export class QueueWorker {
     const bySession = new Map(postings.map((posting) => [posting.session, posting]));
     for (const shift of this.#shifts.keys()) {
       const posting = bySession.get(shift.session);
-      if (posting === undefined || posting.dismissed.includes(shift.id)) shift.stop();
+      const isUnwanted = posting === undefined || posting.dismissed.includes(shift.id);
+      // A coordinator that is gone would never let a leaving worker go.
+      if (isUnwanted || (this.#options.signal.aborted && !posting.isFresh)) shift.stop();
     }
     for (const [session, isServed] of this.#sessions) {
       if (bySession.has(session)) continue;

@@ -1,4 +1,5 @@
 import { unpack } from '../../item/pack.ts';
+import { unpackRows } from '../../item/packed-rows.ts';
 import type { Logger } from '../../log/logger.ts';
 import type { Spider } from '../../spider/spider.ts';
 import type { Outcome, Spill, Task, Yield } from '../attempt/outcome.ts';
@@ -71,7 +72,7 @@ export class Member {
         this.#errands.get(message.id)?.onStart?.();
         break;
       case 'spill':
-        void this.#store(message.id, message.part);
+        void this.#store(message.id, { ...message.rest, items: unpackRows(message.items) });
         break;
       case 'log':
         spider.logger[message.level.toLowerCase() as keyof Logger](message.message);

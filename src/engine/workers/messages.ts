@@ -12,7 +12,8 @@ export type ToWorker =
 export type FromWorker =
   | { readonly kind: 'ready' }
   | { readonly kind: 'started'; readonly id: number }
-  | { readonly kind: 'spill'; readonly id: number; readonly part: Yield }
+  /** Its items are packed apart, by column, which is much faster for so many. */
+  | { readonly kind: 'spill'; readonly id: number; readonly items: Uint8Array; readonly rest: Omit<Yield, 'items'> }
   | { readonly kind: 'outcome'; readonly id: number; readonly outcome: Outcome }
   | { readonly kind: 'log'; readonly level: LogLevel; readonly message: string }
   | { readonly kind: 'inc' | 'set'; readonly name: string; readonly value: number };

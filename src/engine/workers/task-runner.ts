@@ -1,4 +1,5 @@
 import { unpack } from '../../item/pack.ts';
+import { packRows } from '../../item/packed-rows.ts';
 import type { Attempts, Task, Yield } from '../attempt/outcome.ts';
 import type { SharedState } from '../attempt/shared-state.ts';
 import type { Batcher, FromWorker, Parcel, ToWorker } from './messages.ts';
@@ -41,10 +42,11 @@ export class TaskRunner {
       });
   }
 
-  #spill(id: number, part: Yield): Promise<void> {
+  #spill(id: number, { items, ...rest }: Yield): Promise<void> {
     return new Promise((resolve) => {
       this.#spilling.set(id, resolve);
-      this.#outbox.add({ kind: 'spill', id, part });
+      this.#outbox.add({ kind: 'spill', id, items: packRows(items), rest });
+      this.#outbox.flush();
     });
   }
 }

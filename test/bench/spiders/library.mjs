@@ -5,15 +5,12 @@ import { crawl } from 'crawlpipe';
 
 const [style, spiderFile, url, settingsJson, output] = process.argv.slice(2);
 const settings = JSON.parse(settingsJson);
-const { default: Base } = await import(spiderFile);
-
-class Started extends Base {
-  startUrls = [url];
-}
+const { default: spider } = await import(spiderFile);
+const options = { args: { url } };
 
 async function* lines() {
-  for await (const item of crawl(Started, settings)) yield `${JSON.stringify(item)}\n`;
+  for await (const item of crawl(spider, settings, options)) yield `${JSON.stringify(item)}\n`;
 }
 
-if (style === 'await') await crawl(Started, { ...settings, FEEDS: { [output]: {} } });
+if (style === 'await') await crawl(spider, { ...settings, FEEDS: { [output]: {} } }, options);
 else await pipeline(lines, createWriteStream(output));

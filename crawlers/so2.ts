@@ -49,14 +49,15 @@ export default class So2 extends Spider {
 
   readonly #folder = this.args.dir ?? 'data';
   #found: Granule[] | undefined;
+  #account: Earthdata | undefined;
 
   /** The search is part of the login, since it names the hosts that need the token, and a resumed run needs it too. */
   async login(session: Session) {
     if (this.args.from === undefined && this.args.to === undefined) return;
     const url = searchUrl(this.args);
-    const account = new Earthdata(this.settings, this.args.login_url);
+    this.#account = new Earthdata(this.settings, this.args.login_url);
     this.#found = await searchGranules(session, url, this.logger);
-    account.authorize(session, this.#found);
+    this.#account.authorize(session, this.#found);
     this.logger.info(`Granules found in CMR: ${this.#found.length}.`);
   }
 
@@ -68,8 +69,9 @@ export default class So2 extends Spider {
     }
   }
 
-  downloadFailed({ status, reason }: Failure) {
-    if (status === 401) {
+  downloadFailed({ response, reason }: Failure) {
+    if (response?.status === 401) {
+      this.#account?.noteRefusalBy(response.url);
       this.logger.error('Earthdata refused the login. Check EARTHDATA_PASSWORD, or renew EARTHDATA_TOKEN.');
     } else if (reason === 'wrong-content') {
       this.logger.error('Check that your Earthdata profile has approved the GES DISC application.');

@@ -7,6 +7,7 @@ export class Earthdata {
   readonly #loginUrl: URL;
   readonly #token: string | undefined;
   readonly #basic: string | undefined;
+  #session: Session | undefined;
 
   constructor(settings: Settings, loginUrl = LOGIN_URL) {
     const read = (name: string) => String(settings[name] ?? process.env[name] ?? '');
@@ -26,12 +27,19 @@ export class Earthdata {
 
   /** The password goes to the login host alone, and the token to NASA's hosts among those that hold the files. */
   authorize(session: Session, files: readonly { url: string }[]): void {
+    this.#session = session;
     if (this.#basic !== undefined) session.setHeader(this.#loginUrl.origin, 'authorization', `Basic ${this.#basic}`);
     if (this.#token === undefined) return;
 
     for (const origin of new Set(files.map(({ url }) => new URL(url).origin))) {
       if (this.#isTrusted(new URL(origin))) session.setHeader(origin, 'authorization', `Bearer ${this.#token}`);
     }
+  }
+
+  /** Earthdata locks an account after repeated wrong passwords, so a refused one is not sent again. */
+  noteRefusalBy(url: string): void {
+    const { origin } = this.#loginUrl;
+    if (new URL(url).origin === origin) this.#session?.setHeader(origin, 'authorization', '');
   }
 
   #isTrusted({ protocol, hostname }: URL): boolean {

@@ -12,8 +12,19 @@ export interface Hdf5File {
   has(dataset: string): boolean;
 }
 
+/** An error thrown out of the library strands part of its stack, which is used up after about 2,000 of them. */
+const FAILURES_PER_INSTANCE = 500;
+
+// The library's instance belongs to the whole process, and so does this count.
+let failures = 0;
+
+export function noteFailure(): void {
+  failures += 1;
+}
+
 export async function loadH5wasm(): Promise<H5wasm> {
-  const h5wasm = await import('h5wasm/node');
+  const instance = Math.floor(failures / FAILURES_PER_INSTANCE);
+  const h5wasm: H5wasm = await import(`${import.meta.resolve('h5wasm/node')}?instance=${instance}`);
   // By default a failed read only prints, and hands back whatever was in memory.
   (await h5wasm.ready).activate_throwing_error_handler();
   return h5wasm;

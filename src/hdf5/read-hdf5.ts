@@ -2,7 +2,7 @@ import type { Row } from '../item/item.ts';
 import { rowBuilder } from '../item/row-builder.ts';
 import type { Hdf5Columns } from './columns.ts';
 import { type Cells, Grid } from './grid.ts';
-import { causeOf, type H5wasm, type Hdf5File, loadH5wasm, OpenFile } from './hdf5-file.ts';
+import { causeOf, type H5wasm, type Hdf5File, loadH5wasm, noteFailure, OpenFile } from './hdf5-file.ts';
 
 type ColumnChoice = Hdf5Columns | ((file: Hdf5File) => Hdf5Columns);
 
@@ -32,6 +32,7 @@ function* rowsOf(h5wasm: H5wasm, path: string, choice: ColumnChoice): Generator<
       for (let row = 0; row < rowCount; row++) yield buildRow(columns, row);
     }
   } catch (error) {
+    noteFailure();
     throw new Error(`Cannot read ${path}: ${causeOf(error)}`, { cause: error });
   } finally {
     file?.close();

@@ -1,3 +1,5 @@
+/// <reference lib="es2024.string" />
+import { deserialize, serialize } from 'node:v8';
 import type { Row, Value } from './item.ts';
 import { pack, unpack } from './pack.ts';
 import { rowBuilder } from './row-builder.ts';
@@ -20,7 +22,19 @@ const SAME_TEXT = -2;
 export function packRows(rows: readonly Row[]): Buffer {
   const names = Object.keys(rows[0] ?? {});
   const columns = rows.length < MIN_ROWS ? undefined : valuesByField(rows, names)?.map(packColumn);
-  return pack(columns === undefined ? rows : { count: rows.length, names, columns });
+  const packed = columns === undefined ? rows : { count: rows.length, names, columns };
+  return pack(survivesPacking(packed) ? packed : serialize(packed));
+}
+
+/** MessagePack alters half a surrogate pair and a field named __proto__. V8's own format is slower, and keeps both. */
+function survivesPacking(value: unknown): boolean {
+  if (typeof value === 'string') return value.isWellFormed();
+  if (typeof value !== 'object' || value === null || value instanceof Uint8Array) return true;
+  if (Array.isArray(value)) return value.every(survivesPacking);
+  for (const name in value) {
+    if (name === '__proto__' || !name.isWellFormed() || !survivesPacking((value as Row)[name])) return false;
+  }
+  return true;
 }
 
 /** Rows that all have the same fields, as one array a field. */
@@ -36,7 +50,8 @@ export function unpackRows(bytes: Uint8Array): Row[] {
 
 /** For a reader that wants columns anyway, and is spared an object for each row. */
 export function unpackAsStored(bytes: Uint8Array): Row[] | RowColumns {
-  const packed = unpack<Packed>(bytes);
+  const unpacked = unpack<Packed | Uint8Array>(bytes);
+  const packed: Packed = unpacked instanceof Uint8Array ? deserialize(unpacked) : unpacked;
   return 'columns' in packed ? { ...packed, columns: packed.columns.map(unpackColumn) } : (packed as Row[]);
 }
 
@@ -91,9 +106,11 @@ function packText(values: readonly Value[]): Column | undefined {
       return undefined;
     } else if (index > 0 && value === values[index - 1]) {
       lengths[index] = SAME_TEXT;
-    } else {
+    } else if (value.isWellFormed()) {
       lengths[index] = value.length;
       texts.push(value);
+    } else {
+      return undefined;
     }
   }
   return { text: Buffer.from(texts.join('')), lengths: new Uint8Array(lengths.buffer) };

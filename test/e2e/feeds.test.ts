@@ -52,7 +52,7 @@ test('a field that comes after several batches gets its CSV column', async (t) =
 test('standard output holds the items and nothing else', async (t) => {
   const app = counter(t);
   assert.equal((await succeed(app, crawl('-o', '-'))).stdout, '{"id":1}\n{"id":2,"late":"x"}\n');
-  const chosen = await succeed(app, crawl('--output=-:csv', '-s', 'FEED_EXPORT_FIELDS=late,id'));
+  const chosen = await succeed(app, crawl('-o', '-:csv', '-s', 'FEED_EXPORT_FIELDS=late,id'));
   assert.equal(chosen.stdout, 'late,id\n,1\nx,2\n');
 });
 
@@ -78,9 +78,7 @@ test('a file that cannot grow stays valid, and the same command delivers the res
   const old = `[\n{"id":0,"text":"${'x'.repeat(limitKiB * 1024 - 100)}"}\n]\n`;
   app.write('items.json', old);
   const args = crawl('-a', 'count=100', '-o', 'items.json');
-  // With a listener, the limit is an error of the write, as a full disk is, and does not end the process.
-  const node = [process.execPath, '--import', 'data:text/javascript,process.on("SIGXFSZ", () => {})'];
-  const limited = spawnSync('bash', ['-c', `ulimit -f ${limitKiB}; exec "$@"`, '-', ...node, CRAWL, ...args], {
+  const limited = spawnSync('bash', ['-c', `ulimit -f ${limitKiB}; exec "$@"`, '-', process.execPath, CRAWL, ...args], {
     cwd: app.dir,
     encoding: 'utf8',
   });

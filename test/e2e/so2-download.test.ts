@@ -95,6 +95,14 @@ describe('so2 with dates', needsShared(), () => {
     assert.deepEqual(readdirSync(folder.path('data')), []);
   });
 
+  test('a refused password is not tried again for each granule', async (t) => {
+    const names = Array.from({ length: 20 }, (_, number) => `${number}.nc4`);
+    const { nasa, run } = await setUp(t, names);
+    const { code, stderr } = await run({ ...ACCOUNT, EARTHDATA_PASSWORD: 'mistyped' });
+    assert.equal(code, 3, stderr);
+    assert.ok(authorized(nasa.login).length <= 5, `${authorized(nasa.login).length} tries`);
+  });
+
   test('a missing account, and a search that finds nothing, say what to do', async (t) => {
     const { nasa, run } = await setUp(t, []);
     const anonymous = await run();

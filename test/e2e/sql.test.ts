@@ -9,7 +9,7 @@ import { needsShared, ROOT, shared } from '../support/needs.ts';
 import { project, spiderSource } from '../support/project.ts';
 import { serve } from '../support/site.ts';
 import { sqlPlace } from '../support/sql-contract.ts';
-import { needsMariaDb, needsPostgres, PASSWORD, startMariaDb, startPostgres } from '../support/sql-servers.ts';
+import { PASSWORD, SQL_ENGINES } from '../support/sql-servers.ts';
 import { tableBench } from '../support/table-bench.ts';
 
 const ECHO = spiderSource(`table = 'items';
@@ -18,13 +18,7 @@ const ECHO = spiderSource(`table = 'items';
 const json = (items) => ({ headers: { 'content-type': 'application/json' }, body: JSON.stringify(items) });
 const numbered = (count, more = () => ({})) => Array.from({ length: count }, (_, id) => ({ id, ...more(id) }));
 
-const ENGINES = [
-  ['SQLite', {}],
-  ['PostgreSQL', needsPostgres(), startPostgres],
-  ['MariaDB', needsMariaDb(), startMariaDb],
-];
-
-for (const [name, options, startServer] of ENGINES) {
+for (const [name, options, startServer] of SQL_ENGINES) {
   describe(`crawling into ${name}`, options, () => {
     let server;
     after(async () => (await server)?.stop());

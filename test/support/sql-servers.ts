@@ -20,6 +20,13 @@ export const PASSWORD = 's3cret/pa@ss';
 export const needsPostgres = () => needsProgram('initdb', POSTGRES_FOLDERS);
 export const needsMariaDb = () => needsProgram('mariadbd');
 
+/** Each engine's name, its options for `test`, and what starts its server. */
+export const SQL_ENGINES = [
+  ['SQLite', {}],
+  ['PostgreSQL', needsPostgres(), startPostgres],
+  ['MariaDB', needsMariaDb(), startMariaDb],
+];
+
 /**
  * Both give `{ port, database(), stop() }`. `database()` makes an empty database and gives `{ url, sql(text) }`,
  * where `sql` gives rows as objects.

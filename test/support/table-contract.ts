@@ -230,6 +230,27 @@ const WRITES = {
     ]);
   },
 
+  async 'a replace without any row empties the table, and makes none'({ start, load, read, items }) {
+    await (await start(REPLACE)).finish([]);
+    assert.equal(await read(), undefined);
+
+    await load(ids(1));
+    const job = await start(REPLACE);
+    await job.finish([]);
+    assert.deepEqual(await items(), []);
+    await load(ids(2));
+    await job.finish([]);
+    assert.deepEqual(await items(), ids(2));
+  },
+
+  async 'a replace leaves the default table alone when its rows went elsewhere'({ start, load, items }) {
+    await load(ids(1));
+    const job = await start(REPLACE);
+    await job.write(ids(2), { route: { table: 'other' } });
+    await job.finish([{ table: 'other' }]);
+    assert.deepEqual([await items(), await items('other')], [ids(1), ids(2)]);
+  },
+
   async 'replace makes a table that does not exist'({ load, items }) {
     await load(ids(1), REPLACE);
     assert.deepEqual(await items(), ids(1));

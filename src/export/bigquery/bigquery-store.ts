@@ -2,7 +2,7 @@ import { UsageError } from '../../errors.ts';
 import type { Row } from '../../item/item.ts';
 import type { Batch, Batching, DestinationContext, Finish, QueryResult, Route } from '../destination.ts';
 import { expandQuery } from '../table/query-template.ts';
-import type { Metadata, Table, TableStore } from '../table/table-store.ts';
+import { type Metadata, replacedRoutes, type Table, type TableStore } from '../table/table-store.ts';
 import { BigQueryTable, methodFor, StaleLook } from './bigquery-table.ts';
 import { Catalog } from './catalog.ts';
 import { CAPABILITIES } from './columns.ts';
@@ -82,7 +82,7 @@ export class BigQueryStore implements TableStore {
   async finish(finish: Finish): Promise<void> {
     if (finish.mode !== 'replace') return;
     const session = await this.#connect();
-    for (const route of finish.routes) {
+    for (const route of replacedRoutes(finish.routes)) {
       if (!faultOfRoute(route)) await swapIn(session, this.#tableOf(session, route), finish);
     }
   }

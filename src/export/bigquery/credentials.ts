@@ -1,8 +1,8 @@
 import { createPrivateKey } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import type { JWTInput } from 'google-auth-library';
 import { UsageError } from '../../errors.ts';
+import { expandHome } from '../../expand-home.ts';
 
 /** Reads a key given as an object, as JSON, as base64 of it or as a path. No message repeats any of the setting. */
 export async function readServiceAccount(setting: string | object): Promise<JWTInput> {
@@ -26,7 +26,7 @@ async function keyText(setting: string): Promise<string> {
   const decoded = Buffer.from(setting, 'base64').toString().trim();
   if (/^\{\s*"/.test(decoded)) return decoded;
   try {
-    return (await readFile(setting.replace(/^~(?=\/)/, homedir()), 'utf8')).trim();
+    return (await readFile(expandHome(setting), 'utf8')).trim();
   } catch (error) {
     throw badKey(
       `is not JSON, nor base64 of JSON, nor a file that can be read (${(error as NodeJS.ErrnoException).code})`,

@@ -2,7 +2,9 @@ import { messageOf } from '../../errors.ts';
 import { DestinationError, type Finish, type RunInfo } from '../destination.ts';
 import { digest } from '../schema/names.ts';
 import { attemptJobs } from './attempts.ts';
+import { unless } from './failures.ts';
 import { runJob } from './jobs.ts';
+import { layoutOf } from './layout.ts';
 import type { TableReference } from './resources.ts';
 import type { Session } from './session.ts';
 
@@ -19,20 +21,24 @@ function stagingPrefix(target: TableReference): string {
 }
 
 /** Puts the run's rows in the target's place by a copy job, which is atomic, free and allowed in the sandbox. */
-export async function swapIn(session: Session, target: TableReference, { run, memo }: Finish): Promise<void> {
+export async function swapIn(session: Session, target: TableReference, { run, routes, memo }: Finish): Promise<void> {
   const { api, catalog } = session;
   const staging = stagingOf(target, run);
   const name = `crawlpipe_swap_${digest(`${run.id} ${target.datasetId}.${target.tableId}`, 32)}`;
   const doneKey = `${name}_done`;
 
   if (!memo.read()?.[doneKey]) {
-    const droppedUpTo = Number((await catalog.findTable(target))?.labels?.[DROPPED_LABEL] ?? -1);
+    const old = await catalog.findTable(target);
+    const droppedUpTo = Number(old?.labels?.[DROPPED_LABEL] ?? -1);
     if (droppedUpTo >= run.startedAt.getTime()) {
       throw new DestinationError(
         `A newer run has replaced ${target.tableId} and dropped this run's rows. Run again with --fresh.`,
       );
     }
-    if (!(await catalog.findTable(staging))) {
+    if (routes.length === 0) {
+      if (!old) return;
+      await unless(409, catalog.createTable(staging, { schema: old.schema, ...layoutOf(old) }));
+    } else if (!(await catalog.findTable(staging))) {
       session.logger.warning(`${target.datasetId}.${target.tableId} is left as it is: this run has no staged rows.`);
       return;
     }

@@ -1,7 +1,7 @@
-import { homedir } from 'node:os';
 import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { UsageError } from '../../errors.ts';
+import { expandHome } from '../../expand-home.ts';
 import { didYouMean } from '../../suggest.ts';
 import { FORMAT_NAMES, type FormatName, formatNamed } from './formats/registry.ts';
 
@@ -53,8 +53,7 @@ function localPath(place: string, spiderName: string): string {
   }
 
   const scheme = /^([a-z][a-z\d+.-]+):\/\//i.exec(named)?.[1]?.toLowerCase();
-  // The shell leaves a tilde alone in settings and in quotes.
-  if (scheme === undefined) return named.replace(/^~(?=\/)/, homedir);
+  if (scheme === undefined) return expandHome(named);
   if (scheme !== 'file') throw new UsageError(`Feeds cannot be written to ${scheme}:// addresses. Give a local path.`);
   try {
     return fileURLToPath(named.replaceAll('%(', '%25('));

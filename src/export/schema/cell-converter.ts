@@ -6,7 +6,6 @@ import { type Converter, decimalConverter, floatConverter, integerConverter } fr
 import { dateCell, timestampCell } from './time-cells.ts';
 
 // UTF-8 has no form for half of a surrogate pair.
-const LONE_SURROGATE = /\p{Surrogate}/u;
 const ESCAPED_SURROGATE = /(?<!\\)(?:\\\\)*\\ud[89a-f]/;
 const ESCAPED_NUL = /(?<!\\)(?:\\\\)*\\u0000/;
 
@@ -59,7 +58,7 @@ function textConverter(column: Column, { holdsNul }: Capabilities): Converter {
   const { maxLength = Infinity, maxBytes = Infinity } = column;
   return (value) => {
     const text = typeof value === 'string' ? value : standInText(value, column);
-    if (text === undefined || LONE_SURROGATE.test(text) || (!holdsNul && text.includes('\0'))) return undefined;
+    if (text === undefined || !text.isWellFormed() || (!holdsNul && text.includes('\0'))) return undefined;
     if (text.length > maxLength && [...text].length > maxLength) return undefined;
     return text.length * 3 > maxBytes && Buffer.byteLength(text) > maxBytes ? undefined : text;
   };

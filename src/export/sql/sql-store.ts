@@ -3,7 +3,14 @@ import type { Batch, Batching, Finish, QueryResult, Route } from '../destination
 import type { Capabilities } from '../schema/column.ts';
 import { digest, findByName, storableName } from '../schema/names.ts';
 import { expandQuery } from '../table/query-template.ts';
-import type { Load, Metadata, RefusedPosition, Table, TableStore } from '../table/table-store.ts';
+import {
+  type Load,
+  type Metadata,
+  type RefusedPosition,
+  replacedRoutes,
+  type Table,
+  type TableStore,
+} from '../table/table-store.ts';
 import type { SqlConnection, SqlDialect, SqlTable } from './dialect.ts';
 import { Ledger, PASSING } from './ledger.ts';
 import { ManagedTable, tableTag } from './managed-table.ts';
@@ -58,8 +65,12 @@ export class SqlStore implements TableStore {
 
   async finish({ mode, routes, run }: Finish): Promise<void> {
     if (mode !== 'replace') return;
-    for (const route of routes) {
-      await this.#writing(this.#nameOf(route), (session, target) => new Staging(session, target, run).swap());
+    for (const route of replacedRoutes(routes)) {
+      await this.#writing(this.#nameOf(route), async (session, target) => {
+        const staging = new Staging(session, target, run);
+        if (routes.length === 0 && target.columns) await staging.table();
+        await staging.swap();
+      });
     }
   }
 

@@ -1,4 +1,4 @@
-import type { Batch, Destination } from '../destination.ts';
+import type { Batch, Destination, Route } from '../destination.ts';
 import type { Capabilities, Column, ColumnCells } from '../schema/column.ts';
 
 /** The columns that say where a row came from. */
@@ -70,4 +70,9 @@ export interface TableStore
    * `work` again with a fresh look, after losing a race to alter the table. For a `plan`, `work` only reads.
    */
   withTable<Result>(batch: Batch, purpose: 'write' | 'plan', work: (table: Table) => Promise<Result>): Promise<Result>;
+}
+
+/** A run that passed its checks without any row replaces the default table with nothing. */
+export function replacedRoutes(routes: readonly Route[]): readonly Route[] {
+  return routes.length > 0 ? routes : [{}];
 }

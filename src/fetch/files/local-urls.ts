@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname, relative, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { messageOf, UsageError } from '../../errors.ts';
-import { expandHome } from './expand-home.ts';
+import { expandHome } from '../../expand-home.ts';
 
 const OTHER_SCHEME = /^[a-z][a-z\d+.-]+:\/\//i;
 const HOST_NAME = /^(?:localhost|(?:[a-z\d-]+\.)+[a-z\d]{1,63})(?::\d+)?(?:[/?]|$)/i;

@@ -3,9 +3,9 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join, resolve, win32 } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { expandHome } from '../../expand-home.ts';
 import type { SaveOptions } from '../../spider/save-options.ts';
 import { FetchError } from '../transport.ts';
-import { expandHome } from './expand-home.ts';
 
 const PARTIAL_PREFIX = '.partial-';
 const DAY_MS = 86_400_000;

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import Database from 'better-sqlite3';
 import { UsageError } from '../../../errors.ts';
+import { expandHome } from '../../../expand-home.ts';
 import type { SqlDialect } from '../dialect.ts';
 import { doubleQuote, limitClause } from '../standard-sql.ts';
 import { classify, SqliteConnection } from './sqlite-connection.ts';
@@ -13,7 +14,7 @@ export async function createSqliteDialect(url: string): Promise<SqlDialect> {
   if (path === '' || path === ':memory:') {
     throw new UsageError('SQL_URL names no file, so the items would be lost. Write it as sqlite:storage/items.db.');
   }
-  const file = resolve(path);
+  const file = resolve(expandHome(path));
 
   return {
     label: `SQLite ${path}`,

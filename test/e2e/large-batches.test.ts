@@ -1,0 +1,98 @@
+// Batches of thousands of rows are stored by column, and SQL writes them in a thread.
+import assert from 'node:assert/strict';
+import { after, describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { project, spiderSource } from '../support/project.ts';
+import { sqlPlace } from '../support/sql-contract.ts';
+import { SQL_ENGINES } from '../support/sql-servers.ts';
+import { tableBench } from '../support/table-bench.ts';
+
+const COUNT = 6000;
+const ids = (count) => [...Array(count).keys()];
+
+for (const [name, options, startServer] of SQL_ENGINES) {
+  describe(`large batches into ${name}`, options, () => {
+    let server;
+    after(async () => (await server)?.stop());
+
+    /** `item` is the source of the item with each `id`. */
+    async function setUp(t) {
+      const app = project(t, { 'page.html': '' });
+      server ??= startServer?.();
+      const url = server ? (await (await server).database()).url : `sqlite:${app.path('shop.db')}`;
+      const place = sqlPlace(url);
+
+      function start(item, { count = COUNT, ...settings } = {}) {
+        const body = `table = 'items'; *parse() { for (let id = 0; id < ${count}; id++) yield ${item}; }`;
+        app.write('crawlers/shop.ts', spiderSource(body));
+        const flags = Object.entries({ SQL_URL: url, ...settings }).flatMap((entry) => ['-s', entry.join('=')]);
+        return app.start(['shop', '-a', 'url=page.html', ...flags]);
+      }
+      async function crawl(item, settings, code = 0) {
+        const result = await start(item, settings).done;
+        assert.equal(result.code, code, result.stderr);
+        return result.stderr;
+      }
+      return { start, crawl, sql: place.sql, items: tableBench(t, place).items };
+    }
+
+    test('mixed kinds and halves of surrogate pairs are kept', async (t) => {
+      const { crawl, items } = await setUp(t);
+      const text = String.raw`['a\ud83d', 'whole 🙂', 'x'.repeat(70) + '\ude00'][id] ?? 'plain'`;
+      await crawl(`{ id, text: ${text}, price: [3.7, 'N/A', null, 5][Math.min(id, 3)] }`);
+      assert.deepEqual(await items(), [
+        { id: 0, text__literal: '"a\\ud83d"', price: 3.7 },
+        { id: 1, text: 'whole 🙂', price__text: 'N/A' },
+        { id: 2, text__literal: `"${'x'.repeat(70)}\\ude00"` },
+        ...ids(COUNT)
+          .slice(3)
+          .map((id) => ({ id, text: 'plain', price: 5 })),
+      ]);
+    });
+
+    test('upsert keeps the last item of each key, refused rows are named, and replace swaps', async (t) => {
+      const { crawl, sql, items } = await setUp(t);
+      await sql('CREATE TABLE items (id INTEGER, stock INTEGER, CONSTRAINT in_stock CHECK (stock >= 0))');
+      await sql('INSERT INTO items VALUES (0, 1)');
+      const item = '{ id: id === 7 ? null : id % 5000, stock: id === 4000 ? -1 : id }';
+      const stderr = await crawl(item, { WRITE_MODE: 'upsert', ITEM_KEY: 'id' });
+      const kept = ids(5000).filter((id) => id !== 4000);
+      assert.deepEqual(
+        await items(),
+        kept.map((id) => ({ id, stock: id < 1000 ? id + 5000 : id })),
+      );
+      assert.match(stderr, /in_stock/);
+      assert.match(stderr, /ITEM_KEY field id has no value/);
+
+      await crawl('{ id, stock: 1 }', { WRITE_MODE: 'replace' });
+      assert.deepEqual(
+        await items(),
+        ids(COUNT).map((id) => ({ id, stock: 1 })),
+      );
+    });
+
+    test('a failed write keeps its rows, and the same command delivers them', async (t) => {
+      const { crawl, sql, items } = await setUp(t);
+      await sql('CREATE VIEW items AS SELECT 1 AS id');
+      assert.match(await crawl('{ id }', {}, 4), /ERROR .*(view|BASE TABLE|relation "items")/);
+      await sql('DROP VIEW items');
+      await crawl('{ id }');
+      assert.equal((await items()).length, COUNT);
+    });
+
+    test('Ctrl-C between batches loses and doubles no row', async (t) => {
+      const { start, crawl, sql } = await setUp(t);
+      const count = 100_000;
+      const { child, done } = start('{ id }', { count });
+      const counts = () => sql('SELECT COUNT(*) AS n, COUNT(DISTINCT id) AS ids FROM items');
+      const landed = async () => Number((await counts().catch(() => undefined))?.[0][0] ?? 0);
+      while (child.exitCode === null && (await landed()) === 0) await sleep(20);
+      child.kill('SIGINT');
+      const { code, stderr } = await done;
+      // The run may have been past its last row.
+      assert.ok(code === 130 || code === 0, stderr);
+      if (code === 130) await crawl('{ id }', { count });
+      assert.deepEqual((await counts())[0].map(Number), [count, count]);
+    });
+  });
+}

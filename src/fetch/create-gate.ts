@@ -81,7 +81,7 @@ class PolicyGate implements Gate, SideGate {
     if (obstacle) return this.#turnAway(request, obstacle);
     try {
       const order = this.#orders.orderFor(request, this.#reach.allowsPrivate(request));
-      slot?.take();
+      slot?.take(request.browser ? 'browser' : 'http');
       return { kind: 'go', order };
     } catch (error) {
       if (error instanceof FetchError) return this.#turnAway(request, error);

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import fc from 'fast-check';
+import { confinedToOrigin } from '../../src/fetch/policy/headers.ts';
 import { hostnameOf, originOf, pathOf } from '../../src/fetch/url-parts.ts';
 import { gateFor, scriptedTransport } from '../support/fetching.ts';
 
@@ -60,6 +61,19 @@ describe('headers', () => {
     const keyAt = (url, depth) => orderOf(gate, { url, depth }).headers['x-api-key'];
     const keys = [keyAt(SHOP, 0), keyAt(`${SHOP}a`, 1), keyAt(OTHER, 1), keyAt('http://shop.example.com/', 1)];
     assert.deepEqual(keys, ['k', 'k', undefined, undefined]);
+  });
+
+  test('so do custom headers of any name, while those of every browser follow links', (t) => {
+    const gate = gateFor(t, { DEFAULT_REQUEST_HEADERS: { 'X-Team': 'mine', DNT: '1' } }, { offline: true });
+    const [first, other] = [{ url: SHOP }, { url: OTHER, depth: 1 }].map((request) => orderOf(gate, request).headers);
+    assert.deepEqual([first['x-team'], other['x-team'], other.dnt], ['mine', undefined, '1']);
+  });
+
+  test("a middleware's additions do not follow a redirect to another origin", () => {
+    const given = { cookie: 'theirs', referer: SHOP };
+    const changed = { cookie: 'mine', 'x-key': 'mine', 'user-agent': 'bot' };
+    const sentTo = (url) => confinedToOrigin({ url, redirects: [SHOP] }, given, changed);
+    assert.deepEqual([sentTo(`${SHOP}b`), sentTo(OTHER)], [changed, { cookie: 'theirs', 'user-agent': 'bot' }]);
   });
 
   test('setHeader is for one origin, and is never stored', (t) => {

@@ -133,3 +133,30 @@ test('closing ends the side fetches that wait', async (t) => {
   gate.close();
   await assert.rejects(fetching, { reason: 'closed' });
 });
+
+test('the delay counts from the end of the first request of each kind, which may have left late', (t) => {
+  const clock = stopClock(t);
+  const gate = gateFor(t, { DOWNLOAD_DELAY: 2 });
+  for (const request of [PAGE, { ...PAGE, browser: {} }]) {
+    gate.admit(request);
+    clock.now += 5000;
+    assert.equal(gate.waitMs(HOST), Infinity);
+    gate.settle(request, undefined);
+    assert.equal(gate.waitMs(HOST), 2000);
+    clock.now += 2000;
+  }
+  gate.admit(PAGE);
+  assert.equal(gate.waitMs(HOST), 2000);
+});
+
+test('a fetch outside the frontier obeys RETRY_ENABLED, dont_retry and dont_redirect', async (t) => {
+  for (const [settings, meta, status] of [
+    [{ RETRY_ENABLED: false }, {}, 500],
+    [{}, { dont_retry: true }, 500],
+    [{}, { dontRedirect: true }, 302],
+  ]) {
+    const transport = scriptedTransport(() => ({ status, headers: { location: '/next' } }));
+    const reply = await gateFor(t, settings, { transport }).fetch({ ...PAGE, meta });
+    assert.deepEqual([reply.status, transport.orders.length], [status, 1]);
+  }
+});

@@ -16,6 +16,9 @@ const BUILT_IN = {
 };
 const HARMLESS =
   /^(accept(-language|-encoding|-charset)?|user-agent|cache-control|pragma|range|content-type|proxy-authorization)$/;
+/** What any browser or script sends to any site. */
+const COMMON =
+  /^(sec-(ch|fetch|gpc).*|dnt|from|referer|priority|connection|upgrade-insecure-requests|x-requested-with)$/;
 export const CREDENTIAL = /(?<!proxy-)auth|cookie|key|token|secret|pass|session|signature|credential/;
 /** The client works these out. Headers copied from a browser often hold them, with values that no longer fit. */
 const COMPUTED = /^(content-length|transfer-encoding|keep-alive|expect|upgrade|:.*)$/;
@@ -27,6 +30,15 @@ export function harmlessOf(headers: Readonly<Headers>): Headers {
   return only(headers, (name) => HARMLESS.test(name));
 }
 
+/**
+ * What to send after middlewares have turned the gate's `given` headers into `changed`. They run on every hop, so they
+ * would put back what a redirect to another origin has left behind.
+ */
+export function confinedToOrigin(request: RequestData, given: Readonly<Headers>, changed: Readonly<Headers>): Headers {
+  if (!hasLeftOrigin(request)) return changed;
+  return { ...only(given, (name) => name in changed), ...harmlessOf(changed) };
+}
+
 /** Puts a request's headers together: built-in ones, then settings, the origin's, and the spider's own. */
 export class HeaderPolicy {
   readonly #store: Store;
@@ -34,7 +46,7 @@ export class HeaderPolicy {
   /** For a browser, which has its own `Accept` headers. */
   readonly #chosen: Headers;
   readonly #defaults: Headers;
-  readonly #hasCredentials: boolean;
+  readonly #hasCustom: boolean;
   /** These hold passwords and tokens, so they never go to the store. A resumed run logs in again. */
   readonly #byOrigin = new Map<string, Headers>();
 
@@ -50,7 +62,7 @@ export class HeaderPolicy {
 
     this.#store = store;
     this.#sendsReferer = settings.REFERER_ENABLED;
-    this.#hasCredentials = Object.keys(this.#chosen).some((name) => CREDENTIAL.test(name));
+    this.#hasCustom = !Object.keys(this.#chosen).every(suitsAnySite);
   }
 
   set(url: string, name: string, value: string): void {
@@ -71,18 +83,26 @@ export class HeaderPolicy {
 
   #defaultsFor(request: RequestData): Headers {
     const defaults = request.browser ? this.#chosen : this.#defaults;
-    if (request.redirects?.some((from) => !staysInOrigin(from, request.url))) return harmlessOf(defaults);
-    if (this.#hasCredentials && !this.#isStartOrigin(request)) return only(defaults, (name) => !CREDENTIAL.test(name));
+    if (hasLeftOrigin(request)) return harmlessOf(defaults);
+    if (this.#hasCustom && !this.#isStartOrigin(request)) return only(defaults, suitsAnySite);
     return { ...defaults };
   }
 
-  /** Credentials in settings are for the origins that the user named, not for wherever a link leads. */
+  /** Custom headers in settings are for the origins that the user named, not for wherever a link leads. */
   #isStartOrigin(request: RequestData): boolean {
     const key = `start-origin:${originOf(request.url)}`;
     if (this.#store.get(key) || this.#store.get(key.replace('https:', 'http:'))) return true;
     if (isStart(request)) this.#store.set(key, true);
     return isStart(request);
   }
+}
+
+function hasLeftOrigin({ url, redirects }: RequestData): boolean {
+  return redirects?.some((from) => !staysInOrigin(from, url)) ?? false;
+}
+
+function suitsAnySite(name: string): boolean {
+  return HARMLESS.test(name) || COMMON.test(name);
 }
 
 /** The browsers' default policy, `strict-origin-when-cross-origin`. */

@@ -8,6 +8,7 @@ import { abandoned } from '../http/errors.ts';
 import { type Receipt, receiptOf } from '../receipt.ts';
 import { FetchError, type Order, type Reply, type Transport } from '../transport.ts';
 import type { NewCookies } from './cookies.ts';
+import { metaOf, retriesFor } from './meta.ts';
 
 export interface SideGate extends Pick<Gate, 'settle' | 'redirect' | 'backoffMs'> {
   /** Waits until the request may go, and takes a place in its host's slot. */
@@ -34,10 +35,10 @@ export class SideFetcher {
   async fetch(first: RequestData): Promise<Reply> {
     let request = first;
     while (true) {
-      const mayRetry = (request.retries ?? 0) < this.#settings.RETRY_TIMES;
+      const mayRetry = (request.retries ?? 0) < retriesFor(request, this.#settings);
       try {
         const { reply, receipt } = await this.#hop(request);
-        const isRedirect = receipt.location !== undefined;
+        const isRedirect = receipt.location !== undefined && metaOf(request, 'dontRedirect') !== true;
         if (!isRedirect && !(mayRetry && this.#settings.RETRY_HTTP_CODES.includes(reply.status))) return reply;
         await reply.close?.({ failed: false });
         request = isRedirect ? this.#gate.redirect(request, receipt) : await this.#backOff(request);

@@ -12,7 +12,10 @@ export class Slot {
   #delayFactor = 1;
   #lastRequestAt = -Infinity;
   #pausedUntil = 0;
-  #isFirst = true;
+  /** The kinds of request that the host has had. */
+  readonly #warm = { http: false, browser: false };
+  /** The first request of a kind waits for modules, a connection or a browser, and reaches the host at no known time. */
+  #isWarming = false;
   #active = 0;
   #holds = 0;
   /** Fetches outside the frontier. They go first, or a long crawl would starve them. */
@@ -33,12 +36,15 @@ export class Slot {
   /** The wait for a request of the frontier. */
   waitMs(): number {
     if (this.#holds > 0 || this.#line.length > 0 || this.#active >= this.#concurrency) return Infinity;
+    if (this.#isWarming && (this.#delayMs > 0 || this.#crawlDelayMs > 0)) return Infinity;
     const gapMs = this.#gapMs();
     // AutoThrottle may shorten the delay with any answer, which a fixed wait would sleep through.
     return gapMs > 0 && this.#active > 0 && this.#settings.AUTOTHROTTLE_ENABLED ? this.#wakeAfter(gapMs) : gapMs;
   }
 
-  take(): void {
+  take(kind: 'http' | 'browser' = 'http'): void {
+    this.#isWarming ||= !this.#warm[kind];
+    this.#warm[kind] = true;
     this.#active++;
     this.#lastRequestAt = performance.now();
     if (this.#isRandom) this.#delayFactor = 0.5 + Math.random();
@@ -53,9 +59,10 @@ export class Slot {
   }
 
   release(): void {
-    // The first request also waits for modules and a connection, so it reached the host later than it was let go.
-    if (this.#isFirst && this.#lastRequestAt > -Infinity) this.#lastRequestAt = performance.now();
-    this.#isFirst = false;
+    if (this.#isWarming && this.#active === 1) {
+      this.#isWarming = false;
+      if (this.#lastRequestAt > -Infinity) this.#lastRequestAt = performance.now();
+    }
     const wasFull = this.#active-- >= this.#concurrency;
     if (wasFull || this.#timer || this.#delayMs > 0 || this.#crawlDelayMs > 0) this.#advance();
   }

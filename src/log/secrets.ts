@@ -10,9 +10,12 @@ const SECRET_NAME =
 
 const URL_PASSWORD = /(:\/\/[^\s/:@]*:)[^\s/]+@/g;
 
-/** A paging token is no secret, and recordings need it to find their next page. */
+/** Many APIs take their key as the user's name, with no password or an empty one. */
+const URL_KEY = /(https?:\/\/)[^\s/:@?#"'<>]+(?=:?@)/g;
+
+/** A paging token is no secret, and recordings need it to find their next page. Nor is a short `session_id`. */
 const SECRET_PARAMETER =
-  /([?&;](?![\w-]{0,40}(?:page|next|continuation|cursor))(?:[\w-]{0,40}(?:passw(?:or)?d|secret|token|signature|credential|api[-_]?key)|pwd|key|sig|auth)=)[^\s&;#"'<\\]+/gi;
+  /([?&;](?![\w-]{0,40}(?:page|next|continuation|cursor))(?:[\w-]{0,40}(?:passw(?:or)?d|secret|token|signature|credential|(?:api|access)[-_]?key|sess(?:ion)?[-_]?id(?==[\w%.-]{16}))|pwd|key|sig|auth|jwt)=)[^\s&;#"'<\\]+/gi;
 
 const CONNECTION_STRING = /(?:^|[;=]) *(?:server|data source|address|addr|uid|user id) *=|odbc_connect=/i;
 
@@ -26,12 +29,13 @@ const ODBC_PASSWORD =
  */
 export function createMask(...sources: readonly object[]): Mask {
   const values = sources.flatMap((source) => secretsIn(source));
-  const spellings = new Set(values.flatMap((value) => [value, encodeURIComponent(value)]));
+  const spellings = new Set(values.flatMap(spellingsOf));
   const secrets = [...spellings].sort((first, second) => second.length - first.length);
 
   return (text) => {
     let masked = CONNECTION_STRING.test(text) ? text.replace(ODBC_PASSWORD, `$1${HIDDEN}`) : text;
-    masked = masked.replace(URL_PASSWORD, `$1${HIDDEN}@`).replace(SECRET_PARAMETER, `$1${HIDDEN}`);
+    masked = masked.replace(URL_PASSWORD, `$1${HIDDEN}@`).replace(URL_KEY, `$1${HIDDEN}`);
+    masked = masked.replace(SECRET_PARAMETER, `$1${HIDDEN}`);
     for (const secret of secrets) masked = masked.replaceAll(secret, HIDDEN);
     return masked;
   };
@@ -47,6 +51,13 @@ export function maskData<Data>(data: Data, mask: Mask): Data {
     isSecret(name, value) ? HIDDEN : maskData(value, mask),
   ]);
   return Object.fromEntries(entries);
+}
+
+/** As it is, in a URL, in a form and in JSON, and the token of `Bearer <token>` alone. */
+function spellingsOf(secret: string): string[] {
+  const inForm = new URLSearchParams({ '': secret }).toString().slice(1);
+  const token = /^(?:bearer|basic|token) (\S{8,})$/i.exec(secret)?.[1] ?? secret;
+  return [secret, encodeURIComponent(secret), inForm, JSON.stringify(secret).slice(1, -1), token];
 }
 
 function secretsIn(source: object): string[] {

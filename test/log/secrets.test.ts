@@ -6,10 +6,15 @@ test('secrets are hidden wherever they stand, and other text is left alone', () 
   const mask = createMask({
     SHOP_TOKEN: 'a b/c',
     HEADERS: { Authorization: 'Bearer xyz1' },
+    OTHER: { Authorization: 'Bearer abcd1234' },
     PWD: '/home',
     NAME: 'plain',
   });
   const cases = {
+    'https://sk_live_1@api.example/a and https://sk_2:@b/': 'https://***@api.example/a and https://***:@b/',
+    'https://a.example/@ann?session_id=7&to=a@b': 'https://a.example/@ann?session_id=7&to=a@b',
+    '/?PHPSESSID=0123456789abcdef0&jwt=e.y.J': '/?PHPSESSID=***&jwt=***',
+    'form x=a+b%2Fc, token abcd1234 refused': 'form x=***, token *** refused',
     'postgres://ann:p@ss@db/x': 'postgres://ann:***@db/x',
     'http://a/?api_key=1&page_token=2&x=a%20b%2Fc': 'http://a/?api_key=***&page_token=2&x=***',
     '"<a href=\\"?token=x\\">"': '"<a href=\\"?token=***\\">"',

@@ -3,13 +3,21 @@ import { textContent } from './tree/walk.ts';
 
 type Entity = Record<string, unknown>;
 
-/** The objects of every JSON-LD block, with lists and `@graph` unpacked. A block that is not JSON is passed over. */
+/** The objects of every JSON-LD block, with lists and `@graph` unpacked. */
 export function readJsonLd(page: Selection, type: string | undefined): Entity[] {
-  const entities = elementsOf(page.css('script[type*="application/ld+json" i]'))
-    .flatMap((script) => parseBlock(textContent(script)))
-    .filter(isEntity)
-    .flatMap(unpackGraph);
-  return type === undefined ? entities : entities.filter((entity) => [entity['@type']].flat().includes(type));
+  const sources = elementsOf(page.css('script[type*="application/ld+json" i]')).map((script) => textContent(script));
+  const blocks = sources.map(parseBlock);
+  const entities = blocks.flat().filter(isEntity).flatMap(unpackGraph);
+  if (type === undefined) return entities;
+
+  const spellings = [type, `schema:${type}`, `http://schema.org/${type}`, `https://schema.org/${type}`];
+  const found = entities.filter((entity) => [entity['@type']].flat().some((name) => spellings.includes(String(name))));
+  // Pages often have a broken block about something else, which is no reason to lose the page.
+  const isLost = (source: string, index: number) => blocks[index] === undefined && source.includes(`"${type}"`);
+  if (found.length === 0 && sources.some(isLost)) {
+    throw new SyntaxError(`The JSON-LD block with the page's ${type} is not JSON. Read it with css() and re().`);
+  }
+  return found;
 }
 
 function parseBlock(source: string): unknown {

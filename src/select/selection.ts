@@ -16,6 +16,18 @@ type Search = (firstOnly: boolean) => readonly Match[];
 /** The key of a selection's matches, for the package's own use. */
 export const MATCHES = Symbol('matches');
 
+/** Names from Scrapy and other libraries, with ours. */
+const OTHER_NAMES = new Map([
+  ['extract', 'getall()'],
+  ['getAll', 'getall()'],
+  ['extract_first', 'get()'],
+  ['extractFirst', 'get()'],
+  ['re_first', 'reFirst()'],
+  ['attr', 'attrib.name or ::attr(name)'],
+  ['textContent', 'text()'],
+  ['innerText', 'text()'],
+]);
+
 /**
  * What a selector matched: elements, text or attributes. Iterating gives a selection for each.
  *
@@ -136,6 +148,11 @@ export class Selection implements Iterable<Selection> {
     throw new TypeError('A selection is not data. Call get(), getall() or text() on it.');
   }
 
+  /** Keeps `[object Object]` and NaN out of items and URLs. */
+  toString(): never {
+    return this.toJSON();
+  }
+
   #first(): Match | undefined {
     return (typeof this.#source === 'function' ? this.#source(true) : this.#source)[0];
   }
@@ -160,7 +177,9 @@ Object.setPrototypeOf(
     {},
     {
       get(target, key, selection: Selection) {
-        return typeof key === 'string' && /^\d+$/.test(key) ? selection.at(Number(key)) : Reflect.get(target, key);
+        if (typeof key !== 'string') return undefined;
+        if (OTHER_NAMES.has(key)) throw new TypeError(`A selection has no ${key}. Use ${OTHER_NAMES.get(key)}.`);
+        return /^-?\d+$/.test(key) ? selection.at(Number(key)) : Reflect.get(target, key);
       },
     },
   ),

@@ -129,3 +129,11 @@ test("real pages give what Scrapy's selectors give", {
     });
   }
 });
+
+test("a selection that is used as text, or by another library's names, says what to write", () => {
+  const items = Selection.from('<li>a<li>b').css('li::text');
+  assert.equal(items[-1].get(), 'b');
+  assert.throws(() => `${items}`, /Call get\(\)/);
+  assert.throws(() => Number(items), /Call get\(\)/);
+  assert.throws(() => items.extract_first(), /no extract_first. Use get\(\)/);
+});

@@ -24,6 +24,7 @@ export function installedProject(t, files = {}) {
   return {
     ...app,
     node: (...args) => execute(process.execPath, args),
+    shell: (script) => execute('sh', ['-ec', script]),
     /** Runs the compiler under the tsconfig.json that `crawl init` writes. */
     typeCheck(...args) {
       if (!app.exists('tsconfig.json')) app.write('tsconfig.json', TSCONFIG_FILE);

@@ -1,0 +1,49 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { installedProject } from '../support/authoring.ts';
+import { range } from '../support/catalogue.ts';
+import { blocksOf } from '../support/doc-blocks.ts';
+import { CRAWL } from '../support/project.ts';
+import { serve } from '../support/site.ts';
+import { needsPostgres, startPostgres } from '../support/sql-servers.ts';
+
+function quotesPage({ path }) {
+  if (path === '/robots.txt') return 404;
+  const page = Number(path.match(/\d+/) ?? 1);
+  const quotes = range(10).map(
+    (index) => `<div class="quote"><span class="text">“Saying ${page}.${index}”</span>
+      <small class="author">Albert Einstein</small><a class="tag">life</a></div>`,
+  );
+  return quotes.join('') + (page < 10 ? `<li class="next"><a href="/page/${page + 1}/">Next</a></li>` : '');
+}
+
+test("the tutorial's commands and code do what it says", needsPostgres(), async (t) => {
+  const server = await startPostgres();
+  t.after(() => server.stop());
+  const database = await server.database();
+  const site = await serve(t, quotesPage);
+  const app = installedProject(t);
+  let printed = '';
+
+  for (const { language, file, code: original } of blocksOf('docs/tutorial.md')) {
+    const code = original
+      .replaceAll('https://quotes.toscrape.com', site.origin)
+      .replaceAll('quotes.toscrape.com', '127.0.0.1')
+      .replace(/postgres:\/\/[^"]+/, database.url);
+    if (language === 'ts') {
+      assert.ok(app.exists(file), `${file} was generated`);
+      app.write(file, code);
+    } else if (language === 'sh') {
+      // The package and its drivers are linked in already.
+      const script = code.replace(/^npm .*/gm, '').replaceAll('npx crawl', `"${process.execPath}" "${CRAWL}"`);
+      const result = await app.shell(script);
+      printed = result.stdout + result.stderr;
+      assert.equal(result.code, 0, printed);
+    } else {
+      for (const line of code.trim().split('\n')) assert.ok(printed.includes(line), `${line}\n${printed}`);
+    }
+  }
+
+  const rows = await database.sql('SELECT text FROM quotes ORDER BY text');
+  assert.deepEqual([rows.length, rows[0].text], [100, 'Saying 1.0']);
+});

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdirSync, rmSync } from 'node:fs';
+import { readdirSync, renameSync, rmSync } from 'node:fs';
 import { describe, test } from 'node:test';
 import Database from 'better-sqlite3';
 import { startBigQuery } from '../support/bigquery/server.ts';
@@ -66,6 +66,14 @@ describe('sequences of runs', { concurrency: 2 }, () => {
     bigquery.fail('jobs.insert', { status: 403, reason: 'accessDenied' });
     expectExit(await shop.run(), 4);
     assert.match(expectExit(await shop.run(), 0), /scraped.shop: new table with id \(integer\)/);
+  });
+
+  test('a run goes on after its storage folder has moved', async (t) => {
+    const shop = await catalogue(t);
+    await interrupted(shop, ...set('STORAGE_DIR=first'));
+    renameSync(shop.app.path('first'), shop.app.path('storage'));
+    assert.match(expectExit(await shop.run(), 0), /Resuming run 1/);
+    assert.deepEqual(shop.ids(), range(20));
   });
 
   test('publish does not take a held run to another table', async (t) => {

@@ -7,7 +7,9 @@ import type { RunRecord } from '../stats/run-record.ts';
 export function placeOf({ name, destination }: Sink, { settings, spider }: Job): string {
   if (destination.kind === 'feed') return name;
   if (name === 'bigquery') return destination.label;
-  return `${destination.label}, table ${settings.SQL_TABLE ?? spider.table ?? spider.name}`;
+  // The default database lies beside the journal, and moves with it.
+  const database = name === 'items.db' ? name : destination.label;
+  return `${database}, table ${settings.SQL_TABLE ?? spider.table ?? spider.name}`;
 }
 
 /** Whether the run's rows belong in another place than the sink's. Until one has landed, a wrong place can be mended. */

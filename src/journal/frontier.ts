@@ -135,6 +135,12 @@ export class Frontier {
     return this.#traces('SELECT * FROM requests WHERE id = ?', id)[0];
   }
 
+  /** Every request, or only those that ended after a redirect, without holding them all in memory. */
+  *scan({ onlyRedirected }: { onlyRedirected: boolean }): Generator<Trace> {
+    const sql = `SELECT * FROM requests WHERE id > ? ${onlyRedirected ? "AND instr(fate, 'landedAt')" : ''} ORDER BY id LIMIT 1000`;
+    for (let page = this.#traces(sql, 0); page.length > 0; page = this.#traces(sql, page.at(-1)?.id)) yield* page;
+  }
+
   /** Queues each failed request again as it was first yielded, and gives their number. */
   requeueFailed(onEach: (request: RequestData, fate: Fate) => void): number {
     const sql = 'SELECT * FROM requests WHERE state = 3 AND id > ? ORDER BY id LIMIT 1';

@@ -57,7 +57,7 @@ function neighboursOf(url: string): string[] {
 function* searchAll(frontier: Frontier, urls: readonly string[], mask: Mask): Generator<Trace> {
   const isMasked = urls.some((url) => url.includes('***'));
   const isWanted = (url: string) => urls.includes(canonicalUrl(isMasked ? mask(url) : url));
-  for (let trace = frontier.trace(1); trace !== undefined; trace = frontier.trace(trace.id + 1)) {
+  for (const trace of frontier.scan({ onlyRedirected: !isMasked })) {
     const { landedAt } = trace.fate;
     if ((landedAt !== undefined && isWanted(landedAt)) || (isMasked && isWanted(trace.request.url))) yield trace;
   }

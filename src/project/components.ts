@@ -6,6 +6,7 @@ import { describeError } from '../log/describe-error.ts';
 import type { Settings } from '../settings/schema.ts';
 import { didYouMean } from '../suggest.ts';
 import { PACKAGE_DIR } from '../version.ts';
+import { refuseMisspelt } from './member-names.ts';
 import { findModule, importUserModule, isFile } from './user-module.ts';
 
 /** One entry of `ITEM_PIPELINES` or `DOWNLOADER_MIDDLEWARES`. */
@@ -84,6 +85,7 @@ export function createComponent<Component>(
   } catch (error) {
     throw new UsageError(`The ${kind.noun} ${name} cannot be created: ${describeError(error)}`);
   }
+  refuseMisspelt(component, [...kind.methods, 'openSpider', 'closeSpider'], `The ${kind.noun} ${name}`);
   if (!kind.methods.some((method) => typeof component[method] === 'function')) {
     const expected = `a function, or a class with ${kind.methods.join(' or ')}`;
     throw new UsageError(`The default export of the ${kind.noun} ${name} must be ${expected}.`);

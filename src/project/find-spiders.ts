@@ -6,6 +6,7 @@ import { describeError } from '../log/describe-error.ts';
 import { Spider } from '../spider/spider.ts';
 import { didYouMean } from '../suggest.ts';
 import { PACKAGE_DIR } from '../version.ts';
+import { settleMembers } from './member-names.ts';
 import { importUserModule, isFile, MODULE_EXTENSIONS } from './user-module.ts';
 
 export type Arguments = Readonly<Record<string, string>>;
@@ -71,9 +72,11 @@ export function createSpider(spiderClass: SpiderClass, args: Arguments, defaultN
   try {
     const spider = new spiderClass(args);
     spider.name ||= defaultName;
+    settleMembers(spider);
     // A constructor of the user's may not have passed the arguments on.
     return Object.assign(spider, { args: { ...args, ...spider.args } });
   } catch (error) {
+    if (error instanceof UsageError) throw error;
     throw new UsageError(`The spider ${defaultName} cannot be created: ${describeError(error)}`);
   }
 }

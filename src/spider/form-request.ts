@@ -36,7 +36,8 @@ const OPTIONS =
 /** A request that submits a form. */
 export class FormRequest<Arguments extends object = Kwargs> extends Request<Arguments> {
   constructor(url: string | URL, options?: RequestOptions<Arguments> & NeededKwargs<Arguments> & { formdata?: Form }) {
-    super(url, options && { form: options.formdata, ...options });
+    const { formdata, ...rest } = options ?? {};
+    super(url, { form: formdata, ...rest } as RequestOptions<Arguments> & NeededKwargs<Arguments>);
   }
 
   /**
@@ -50,11 +51,12 @@ export class FormRequest<Arguments extends object = Kwargs> extends Request<Argu
   ): FormRequest<Arguments>;
   static fromResponse(response: Response, options: FromResponseOptions = {}): FormRequest {
     refuseUnknownOptions('FormRequest.fromResponse', options, OPTIONS);
-    const { form: given, formdata = given, ...rest } = options;
+    const { form: given, formdata = given, clickdata, dontClick, ...choiceAndRest } = options;
+    const { formid, formname, formcss, formxpath, formnumber, ...rest } = choiceAndRest;
     const changes = changesOf(formdata ?? []);
-    const form = findForm(response, options, [...changes.keys()]);
+    const form = findForm(response, { formid, formname, formcss, formxpath, formnumber }, [...changes.keys()]);
     const controls = controlsOf(form);
-    const submitter = options.dontClick ? undefined : findButton(controls, options.clickdata, changes);
+    const submitter = dontClick ? undefined : findButton(controls, clickdata, changes);
     const setting = (name: string) => submitter?.attribute(`form${name}`) ?? form.attribute(name);
 
     const action = setting('action')?.trim() || response.url;

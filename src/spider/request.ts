@@ -1,5 +1,7 @@
+import { refuseUnknownOptions } from '../select/known-options.ts';
 import type { BrowserOptions } from './browser-options.ts';
 import type { Failure } from './failure.ts';
+import { checkRequestOptions, REQUEST_OPTIONS } from './request-options.ts';
 import type { Response } from './response.ts';
 import type { SaveOptions } from './save-options.ts';
 
@@ -66,6 +68,7 @@ export class Request<Arguments extends object = Kwargs> {
     if (typeof url !== 'string' && !(url instanceof URL)) {
       throw new TypeError(`A Request needs a URL, got ${url}.`);
     }
+    checkRequestOptions(options);
     const hasPayload = options.form !== undefined || options.json !== undefined;
     this.url = url.toString();
     this.method = options.method?.toUpperCase() ?? (hasPayload ? 'POST' : 'GET');
@@ -80,8 +83,8 @@ export class Request<Arguments extends object = Kwargs> {
     this.browser = options.browser === true ? {} : options.browser || undefined;
     this.save = options.save;
 
-    for (const name in options.headers) {
-      this.headers[name.toLowerCase()] = String(options.headers[name]);
+    if (options.headers) {
+      for (const [name, value] of pairsOf(options.headers)) this.headers[name.toLowerCase()] = String(value);
     }
     if (options.form !== undefined) this.#setForm(options.form);
     if (options.json !== undefined) this.#setBody(JSON.stringify(options.json), 'application/json');
@@ -89,13 +92,15 @@ export class Request<Arguments extends object = Kwargs> {
 
   /** A copy with some options, or the URL, changed. */
   replace(changes: RequestOptions & { url?: string }): Request {
+    refuseUnknownOptions('replace()', changes, ['url', ...REQUEST_OPTIONS]);
     return new Request(changes.url ?? this.url, { ...(this as object), ...changes });
   }
 
   #setForm(form: Form): void {
-    const pairs = Array.isArray(form)
-      ? form
-      : Object.entries(form).flatMap(([name, values]) => [values].flat().map((value) => [name, String(value)]));
+    const pairs = pairsOf(form).flatMap(([name, values]) => {
+      if (values === undefined) throw new TypeError(`The form field ${name} is undefined. To leave it out, give null.`);
+      return [values ?? []].flat().map((value): [string, string] => [name, String(value)]);
+    });
     const encoded = new URLSearchParams(pairs).toString();
     if (this.method === 'GET') {
       this.url = Object.assign(new URL(this.url), { search: encoded }).href;
@@ -108,4 +113,9 @@ export class Request<Arguments extends object = Kwargs> {
     this.body = body;
     this.headers['content-type'] ??= contentType;
   }
+}
+
+/** `Headers`, `URLSearchParams` and `Map` have no fields, and would count as empty. */
+function pairsOf(fields: object): [string, unknown][] {
+  return Symbol.iterator in fields ? [...(fields as Iterable<[string, unknown]>)] : Object.entries(fields);
 }

@@ -15,8 +15,12 @@ export function responseHeaders(raw: RawHeaders): ResponseHeaders {
     if (value !== undefined) lists.set(name.toLowerCase(), [value].flat());
   }
   const record = Object.fromEntries([...lists].map(([name, values]) => [name, values.join(', ')]));
-  return Object.defineProperties(record, {
+  Object.defineProperties(record, {
     get: { enumerable: false, value: (name: string) => lists.get(name.toLowerCase())?.join(', ') ?? null },
     getAll: { enumerable: false, value: (name: string) => [...(lists.get(name.toLowerCase()) ?? [])] },
-  }) as ResponseHeaders;
+  });
+  // As in Scrapy, headers['Content-Type'] finds it too.
+  const get = (target: object, name: string | symbol) =>
+    Reflect.get(target, name) ?? (typeof name === 'string' ? lists.get(name.toLowerCase())?.join(', ') : undefined);
+  return new Proxy(record, { get }) as ResponseHeaders;
 }

@@ -189,10 +189,12 @@ export class Response {
     options: FollowAllOptions<Arguments> & NeededKwargs<Arguments>,
   ): Request<Arguments>[] {
     const requests: Request<Arguments>[] = [];
-    for (const match of this.#linksIn(options)) {
+    const { css, xpath, urls, ...shared } = options;
+    for (const match of this.#linksIn({ css, xpath, urls })) {
       const href = linkOf(match);
       const url = href === undefined ? undefined : fetchableUrl(href, this);
-      if (url !== undefined) requests.push(new Request<Arguments>(url, options));
+      if (url !== undefined)
+        requests.push(new Request<Arguments>(url, shared as RequestOptions<Arguments> & NeededKwargs<Arguments>));
     }
     return requests;
   }

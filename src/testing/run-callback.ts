@@ -31,7 +31,7 @@ export async function runCallback<Kind extends Spider>(
   given: SpiderOrClass<Kind>,
   input: CallbackInput,
 ): Promise<CallbackOutput<ItemOf<Kind>>> {
-  const { callback, cbKwargs, meta, body, file, status, headers } = input;
+  const { callback = 'parse', cbKwargs, meta, body, file, status, headers } = input;
   if ((body === undefined) === (file === undefined)) throw new TypeError('runCallback() needs either body or file.');
   const spider = spiderUnderTest(given, input);
   const codec = new RequestCodec(spider);

@@ -51,7 +51,9 @@ export async function readExpected(path: string): Promise<Expected> {
 }
 
 export function writeExpected(path: string, expected: Expected): void {
+  // A page may hold the replacement character, which in a file would look like a wrong encoding.
+  const json = JSON.stringify(expected, null, 2).replaceAll('\uFFFD', '\\ufffd');
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(`${path}.tmp`, `${JSON.stringify(expected, null, 2)}\n`);
+  writeFileSync(`${path}.tmp`, `${json}\n`);
   renameSync(`${path}.tmp`, path);
 }

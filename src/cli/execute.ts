@@ -4,6 +4,7 @@ import { dirname } from 'node:path';
 import { EXIT_CODES, type RunOptions, type RunResult, runJob } from '../engine/run/run-job.ts';
 import { statsOf } from '../engine/stats/run-record.ts';
 import { summaryOf } from '../engine/stats/summary.ts';
+import { describeError } from '../log/describe-error.ts';
 import { logFor } from '../log/log.ts';
 import type { Job } from '../project/job.ts';
 import { exitCodeOf, explain } from './exit.ts';
@@ -24,6 +25,7 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
   const log = logFor(job);
   const interruption = new AbortController();
   let signalCode = EXIT_CODES.interrupted;
+  let hasStrayRejection = false;
 
   function interrupt(signal: 'SIGINT' | 'SIGTERM'): void {
     signalCode = 128 + constants.signals[signal];
@@ -35,12 +37,23 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
     interruption.abort();
   }
 
-  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+  /** Nobody can say which item the lost work was for, so the run must not go on to pass. */
+  function stopForRejection(error: unknown): void {
+    log.announce(
+      'CRITICAL',
+      `A promise that was not awaited has failed: ${describeError(error)}. Add the missing await.`,
+    );
+    hasStrayRejection = true;
+    interruption.abort();
+  }
+
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt).on('unhandledRejection', stopForRejection);
   try {
     if (execution.notice !== undefined) log.announce('WARNING', execution.notice);
     const result = await runJob(job, { ...execution, log, signal: interruption.signal, overrides: overridesOf(job) });
     const stats = statsOf(result.record);
-    const exitCode = result.ending === 'interrupted' ? signalCode : EXIT_CODES[result.ending];
+    const endingCode = result.ending === 'interrupted' ? signalCode : EXIT_CODES[result.ending];
+    const exitCode = hasStrayRejection ? EXIT_CODES.failed : endingCode;
     printAnswers(result, job);
     log.announce(result.ending === 'passed' ? 'INFO' : 'ERROR', summaryOf(result, execution), { exitCode, stats });
     if (execution.statsFile !== undefined) writeStats(execution.statsFile, { ...stats, exit_code: exitCode });
@@ -49,7 +62,7 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
     log.announce('CRITICAL', explain(error), { exitCode: exitCodeOf(error) });
     return exitCodeOf(error);
   } finally {
-    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+    process.off('SIGINT', interrupt).off('SIGTERM', interrupt).off('unhandledRejection', stopForRejection);
     log.close();
   }
 }

@@ -34,6 +34,9 @@ export async function readDotEnv(projectDir: string): Promise<Environment> {
   // dotenv passes over a line that it cannot read, which would leave a setting at its default unnoticed.
   const unread = text.match(/^(?!\s*#).{0,20}?\bCRAWL_\w+/gm)?.find((start) => !(nameIn(start) in variables));
   if (unread !== undefined) throw new UsageError(`.env: write ${nameIn(unread)} on its own line as NAME=value.`);
+  // It also cuts a value at any #, where a shell and most people would not.
+  const cut = /^\s*(?:export\s+)?(CRAWL_\w+)\s*=[ \t]*(?:[^\s'"`#][^#\r\n]*)?(?<![ \t])#/m.exec(text)?.[1];
+  if (cut !== undefined) throw new UsageError(`.env: the value of ${cut} has a #. Put the value in single quotes.`);
   return variables;
 }
 
@@ -60,8 +63,9 @@ async function readModule(file: string, projectDir: string): Promise<unknown> {
 }
 
 export async function readJson(file: string, source: string): Promise<unknown> {
+  const text = await readText(file);
   try {
-    return JSON5.parse(await readText(file));
+    return JSON5.parse(text);
   } catch (error) {
     throw new UsageError(`${source} is not valid JSON: ${messageOf(error).replace('JSON5: ', '')}`);
   }
@@ -69,5 +73,7 @@ export async function readJson(file: string, source: string): Promise<unknown> {
 
 async function readText(file: string): Promise<string> {
   const { decodeBuffer } = await import('encoding-sniffer');
-  return decodeBuffer(readFileSync(file), { defaultEncoding: 'utf-8' });
+  const text = decodeBuffer(readFileSync(file), { defaultEncoding: 'utf-8' });
+  if (text.includes('\uFFFD')) throw new UsageError(`${relative('', file)} is not UTF-8. Save it as UTF-8.`);
+  return text;
 }

@@ -1,4 +1,5 @@
-import { statSync } from 'node:fs';
+import { isUtf8 } from 'node:buffer';
+import { readFileSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { createJiti } from 'jiti';
 import { UsageError } from '../errors.ts';
@@ -14,6 +15,8 @@ export async function importUserModule(specifier: string, projectDir: string): P
   const crawlpipe: object = await import(new URL('../index.js', import.meta.url).href);
   const jiti = createJiti(join(projectDir, 'index.js'), { virtualModules: { crawlpipe }, interopDefault: false });
   try {
+    if (isFile(specifier) && !isUtf8(readFileSync(specifier)))
+      throw new UsageError('it is not UTF-8. Save it as UTF-8.');
     return await jiti.import<UserModule>(specifier);
   } catch (error) {
     const name = isFile(specifier) ? relative(projectDir, specifier) : specifier;

@@ -27,12 +27,10 @@ test("the types accept and refuse what they should, in a user's project", async 
 });
 
 test("each setting's description is in the declarations", () => {
-  const declarations = read('dist/settings/schema.d.ts');
+  const comments = [...read('dist/settings/schema.d.ts').matchAll(/^ +\/\*\* (.*)\n +(?:readonly )?(\w+):/gm)];
+  const described = Object.fromEntries(comments.map(([, comment, name]) => [name, comment]));
   for (const [name, { description }] of Object.entries(SETTING_SCHEMAS)) {
-    assert.ok(
-      declarations.match(new RegExp(`.*\\n.* ${name}:`, 'g')).some((found) => found.includes(description)),
-      name,
-    );
+    assert.ok(described[name]?.startsWith(description), name);
   }
 });
 

@@ -1,0 +1,29 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { readDotEnv } from '../../src/project/settings-layers.ts';
+import { expectExit } from '../support/catalogue.ts';
+import { project } from '../support/project.ts';
+
+test('a # in a value of .env is kept in quotes, a comment after a space, and otherwise refused', async (t) => {
+  const read = (text) => readDotEnv(project(t, { '.env': text }).dir);
+  const clear = "CRAWL_A='p#1'\r\nCRAWL_B=2 # two#\r\n# CRAWL_C=a#b\r\nCRAWL_D= # none\r\nCRAWL_E=5\r\n#end";
+  assert.deepEqual(await read(clear), { CRAWL_A: 'p#1', CRAWL_B: '2', CRAWL_D: '', CRAWL_E: '5' });
+  for (const value of ['p#1', '#1', 'two words#1']) {
+    await assert.rejects(read(`CRAWL_A=1\nCRAWL_PASSWORD=${value}`), /CRAWL_PASSWORD has a #/);
+  }
+});
+
+test('files in another encoding are refused, not misread', async (t) => {
+  const latin = (text) => Buffer.from(text, 'latin1');
+  const app = project(t, {
+    '.env': latin('CRAWL_USER_AGENT=café'),
+    'a.json': latin('{ "USER_AGENT": "café" }'),
+    'b.ts': latin('export default { USER_AGENT: "café" }'),
+    'c.ts': Buffer.from('\uFEFFexport default {}', 'utf16le'),
+  });
+  await assert.rejects(readDotEnv(app.dir), /\.env is not UTF-8/);
+  app.write('.env', '');
+  for (const name of ['a.json', 'b.ts', 'c.ts']) {
+    assert.match(expectExit(await app.run(['settings', '--settings', name]), 2), /not UTF-8/);
+  }
+});

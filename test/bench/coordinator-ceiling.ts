@@ -7,7 +7,7 @@ import { project, spiderSource } from '../support/project.ts';
 import { startRedis } from '../support/redis.ts';
 import { serve } from '../support/site.ts';
 
-const LISTINGS = [200, 1200];
+const LISTINGS = [200, 1000];
 const PRODUCTS_PER_LISTING = 20;
 const MENU_LINKS = 50;
 
@@ -36,6 +36,7 @@ async function measure(app, site, listings) {
   const result = await app.run(words, { nodeOptions: ['--import', app.path('report-cpu.mjs')] });
   expectExit(result, 0);
   assert.equal(app.jsonLines('items.jsonl').length, listings * PRODUCTS_PER_LISTING);
+  assert.doesNotMatch(result.stderr, /Repeating/);
   const { user, system } = JSON.parse(result.stdout);
   return { pages: listings * (PRODUCTS_PER_LISTING + 1), cpuSecs: (user + system) / 1e6 };
 }

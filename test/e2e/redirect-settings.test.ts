@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { catalogue, expectExit, range } from '../support/catalogue.ts';
-import { redirect } from '../support/site.ts';
+import { redirect, serve } from '../support/site.ts';
 
 const SPIDER = `
   *parse(response) {
@@ -44,4 +44,30 @@ test('RETRY_ENABLED and REDIRECT_ENABLED turn retries and redirects off', async 
   const shop = await catalogue(t, { count: 3, spider: SPIDER, page: (id) => pages[id], settings });
   assert.match(expectExit(await shop.run(), 3), /2 ok \+ 2 failed/);
   assert.deepEqual([shop.site.hits('/p/1'), shop.site.hits('/p/100')], [1, 0]);
+});
+
+test("a middleware's header does not follow a redirect or a refresh to another origin", async (t) => {
+  const other = await serve(t, { '/p/100': 'Here', '/p/101': 'Here' });
+  const pages = [redirect(other.url('/p/100')), refresh(`0; url=${other.url('/p/101')}`)];
+  const files = { 'middlewares/key.ts': "export default (request) => { request.headers['x-key'] = 'ours'; };" };
+  const settings = { DOWNLOADER_MIDDLEWARES: { key: 1 }, ALLOW_PRIVATE_ADDRESSES: true };
+  const shop = await catalogue(t, { count: 2, spider: SPIDER, page: (id) => pages[id], files, settings });
+  expectExit(await shop.run(), 0);
+  const keysAt = (site) => site.pages().map(({ headers }) => headers['x-key']);
+  assert.deepEqual(keysAt(shop.site), ['ours', 'ours', 'ours']);
+  assert.deepEqual(keysAt(other), [undefined, undefined]);
+});
+
+test('meta keys work in camelCase', async (t) => {
+  const metas = [{ dontRedirect: true }, { handleHttpStatusList: [404] }, { dontRedirect: true }];
+  const pages = [redirect('/p/100'), 404, refresh('0; url=/p/100')];
+  const spider = `${SPIDER}
+    *start() {
+      for (const [id, meta] of ${JSON.stringify(metas)}.entries()) {
+        yield new Request(this.args.url + 'p/' + id, { meta, callback: this.page });
+      }
+    }`;
+  const shop = await catalogue(t, { spider, page: (id) => pages[id] ?? 'Here' });
+  expectExit(await shop.run(), 0);
+  assert.deepEqual(shop.ids(), [0, 1, 2]);
 });

@@ -1,4 +1,6 @@
 import { IgnoreRequest, UsageError } from '../../errors.ts';
+import { confinedToOrigin } from '../../fetch/policy/headers.ts';
+import { metaOf, retriesFor } from '../../fetch/policy/meta.ts';
 import { type Receipt, receiptOf } from '../../fetch/receipt.ts';
 import { problemOfStatus } from '../../fetch/status.ts';
 import { FetchError, type Order, type Problem, type Reply, type Transport } from '../../fetch/transport.ts';
@@ -89,7 +91,8 @@ export class Attempt {
     request.headers = { ...order.headers };
     const result = await middlewares.around(request, () => {
       const { proxy } = request.meta;
-      const changed = { method: request.method, headers: withLowerCaseNames(request.headers), body: request.body };
+      const headers = confinedToOrigin(this.#task.request, order.headers, withLowerCaseNames(request.headers));
+      const changed = { method: request.method, headers, body: request.body };
       return this.#download({ ...order, ...changed, proxy: typeof proxy === 'string' ? proxy : order.proxy });
     });
     if (result instanceof Response) return result.request === request ? result : result.replace({ request });
@@ -107,16 +110,17 @@ export class Attempt {
 
   /** Gives the receipt a location, so that the coordinator treats a `<meta>` refresh as any redirect. */
   #followsRefresh(response: Response): boolean {
-    const mayFollow = this.#tools.spider.settings.METAREFRESH_ENABLED && this.#request.meta.dont_redirect !== true;
+    const mayFollow = this.#tools.spider.settings.METAREFRESH_ENABLED && metaOf(this.#request, 'dontRedirect') !== true;
     const location = mayFollow && this.#reply ? refreshTargetOf(this.#reply, response) : undefined;
     if (location !== undefined) this.#receipt &&= { ...this.#receipt, location };
     return location !== undefined;
   }
 
   #wantsStatus(status: number): boolean {
-    const { handle_httpstatus_all: all, handle_httpstatus_list: list, dont_redirect: stays } = this.#request.meta;
-    if (stays === true && this.#receipt?.location !== undefined) return true;
-    return all === true || (Array.isArray(list) ? list : this.#tools.spider.handleHttpStatusList).includes(status);
+    if (metaOf(this.#request, 'handleHttpStatusAll') === true) return true;
+    if (metaOf(this.#request, 'dontRedirect') === true && this.#receipt?.location !== undefined) return true;
+    const list = metaOf(this.#request, 'handleHttpStatusList');
+    return (Array.isArray(list) ? list : this.#tools.spider.handleHttpStatusList).includes(status);
   }
 
   #afterError(error: unknown): Verdict | Promise<Verdict> {
@@ -127,11 +131,8 @@ export class Attempt {
   }
 
   #retryOrFail(problem: Problem, response?: Response): Verdict | Promise<Verdict> {
-    const { dont_retry: never, max_retry_times: own } = this.#request.meta;
-    const { RETRY_ENABLED, RETRY_TIMES } = this.#tools.spider.settings;
-    const allowed = typeof own === 'number' ? own : RETRY_TIMES;
-    const hasTriesLeft = (this.#task.request.retries ?? 0) < allowed;
-    const mayRetry = RETRY_ENABLED && problem.transient && never !== true && hasTriesLeft;
+    const allowed = retriesFor(this.#request, this.#tools.spider.settings);
+    const mayRetry = problem.transient && (this.#task.request.retries ?? 0) < allowed;
     return mayRetry ? { kind: 'retry', problem } : this.#fail(problem, response);
   }
 

@@ -42,6 +42,7 @@ export class RequestCodec {
 
   decode(data: RequestData): Request {
     const request = new Request(data.url, data as RequestOptions);
+    request.callback ??= 'parse';
     request.meta.depth = data.depth ?? 0;
     if (data.redirects !== undefined) request.meta.redirect_urls = data.redirects;
     if (data.retries !== undefined) request.meta.retry_times = data.retries;

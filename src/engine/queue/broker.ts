@@ -10,6 +10,7 @@ export const RETRY_DELAY_MS = 250;
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const FAREWELL_TIMEOUT_MS = 3000;
+const FORGOTTEN_JOB = /^Missing (key|lock) for job/;
 const PEERS = { install: 'bullmq ioredis', neededFor: 'QUEUE_URL' };
 
 /** The connection to Redis. Once it has been made, commands wait through any outage. */
@@ -56,9 +57,9 @@ export class Broker {
   /** Logs a failed command, such as one that a full Redis refused. The next heartbeat makes up for it. */
   readonly report = (error: unknown): void => {
     const problem = messageOf(error);
-    // A failure of the connection itself has been logged as an outage.
-    const isOfConnection = !this.#isUp || (error instanceof Error && 'syscall' in error);
-    if (this.#isClosed || isOfConnection || problem === this.#lastProblem) return;
+    // An outage has been logged already, and a job that Redis forgot in it is no news.
+    const isOfOutage = !this.#isUp || (error instanceof Error && 'syscall' in error) || FORGOTTEN_JOB.test(problem);
+    if (this.#isClosed || isOfOutage || problem === this.#lastProblem) return;
     this.#lastProblem = problem;
     this.#logger.warning(`Redis at ${this.address}: ${problem}`);
   };

@@ -14,6 +14,9 @@ const GATHER_MS = 4;
 /** A letter takes no further parcel past this size, as its sender is not heard while it travels. */
 const FULL_LETTER_BYTES = 1024 * 1024;
 
+/** Each letter takes a round trip to fetch, so one at a time would bound a job by its distance from Redis. */
+const LETTERS_AT_ONCE = 16;
+
 /** What a worker says of itself. Each later letter repeats it. */
 export type Notice =
   | { readonly kind: 'leaving' }
@@ -23,7 +26,7 @@ export type Notice =
 /** The data of one BullMQ job. An empty one is a heartbeat. */
 export interface Letter {
   readonly from: string;
-  /** Counts from 0 for each sender, which shows a letter that came twice or that Redis has lost. */
+  /** Counts from 0 for each sender, which shows a letter that is early, repeated or lost. */
   readonly sequence: number;
   /** In base64. */
   readonly parcels: readonly string[];
@@ -100,22 +103,11 @@ export class Sender {
   }
 }
 
-/** Reads one sender's letters. */
-export class Reader {
-  #next = 0;
-
-  /** Gives a letter's parcels, or says that it was read before, or that one before it is missing. */
-  open({ sequence, parcels }: Letter): Parcel[] | 'repeated' | 'gap' {
-    if (sequence !== this.#next) return sequence < this.#next ? 'repeated' : 'gap';
-    this.#next += 1;
-    return parcels.map((parcel) => Buffer.from(parcel, 'base64'));
-  }
-}
-
-/** Hands over the letters of one queue in order, until it is closed. */
+/** Hands over the letters of one queue, in no sure order, until it is closed. */
 export function listen(broker: Broker, at: Address, onLetter: (letter: Letter) => void): { close(): Promise<void> } {
   const worker = new broker.bullmq.Worker<Letter>(at.name, async ({ data }) => onLetter(data), {
     ...queueOptions(broker, at),
+    concurrency: LETTERS_AT_ONCE,
     // The journal knows what is unfinished, so BullMQ need not bring any job back.
     skipStalledCheck: true,
     skipLockRenewal: true,

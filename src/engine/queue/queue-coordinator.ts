@@ -7,10 +7,9 @@ import type { Member } from '../workers/member.ts';
 import type { WorkerPool } from '../workers/worker-pool.ts';
 import { Board } from './board.ts';
 import { Broker } from './broker.ts';
-import { COORDINATOR, HEARTBEAT_MS, type Letter, listen, type Notice, Reader, Sender } from './mail.ts';
+import { COORDINATOR, HEARTBEAT_MS, type Letter, listen, type Notice, Sender } from './mail.ts';
+import { parcelsIn, Reader } from './reader.ts';
 
-/** Counted in the coordinator's own heartbeats, so that its own long step does not look like others' silence. */
-const SILENT_BEATS = 5;
 const BEATS_PER_REMINDER = 30;
 const DISMISSED_KEPT = 200;
 
@@ -18,7 +17,6 @@ interface Contact {
   readonly member: Member;
   readonly sender: Sender;
   readonly reader: Reader;
-  silentBeats: number;
   /** The broker's count of outages when the worker was last heard. */
   outages: number;
 }
@@ -42,6 +40,7 @@ export class QueueCoordinator {
   #posting: Promise<void> | undefined;
   #needsSweep = true;
   #starvedBeats = 0;
+  #isClosed = false;
 
   private constructor(broker: Broker, job: Job, pool: WorkerPool, assignment: Assignment) {
     this.#broker = broker;
@@ -60,6 +59,7 @@ export class QueueCoordinator {
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true;
     clearInterval(this.#heart);
     await this.#broker.briefly(this.#clearUp());
     this.#broker.close();
@@ -73,37 +73,33 @@ export class QueueCoordinator {
   }
 
   #read(letter: Letter): void {
-    const { from, notice } = letter;
-    if (this.#dismissed.includes(from)) return;
+    const { from } = letter;
+    if (this.#isClosed || this.#dismissed.includes(from)) return;
     const contact = this.#contacts.get(from) ?? this.#meet(from);
-    const parcels = contact.reader.open(letter);
-    if (parcels === 'repeated') return;
-    if (parcels === 'gap') {
-      this.#dismiss(from, 'has to join again, as Redis lost a message');
-      return;
-    }
-    const wasReady = contact.member.isReady;
-    contact.silentBeats = 0;
+    const { member, reader } = contact;
+    const wasReady = member.isReady;
     contact.outages = this.#broker.outages;
-    for (const parcel of parcels) contact.member.receive(parcel);
-    if (contact.member.isReady && !wasReady) this.#job.spider.logger.info(`The worker ${from} has joined.`);
-    if (notice !== undefined) this.#heed(from, contact, notice);
-    if (contact.member.isLeaving && contact.member.load === 0) this.#dismiss(from, 'has left');
+    for (const due of reader.take(letter)) {
+      for (const parcel of parcelsIn(due)) member.receive(parcel);
+      if (due.notice !== undefined) this.#heed(from, contact, due.notice);
+    }
+    if (member.isReady && !wasReady) this.#job.spider.logger.info(`The worker ${from} has joined.`);
+    // A worker that left as Redis lost its data need not be waited for, though letters of it are missing.
+    if (letter.notice?.kind === 'left' || (member.isLeaving && member.load === 0)) this.#dismiss(from, 'has left');
   }
 
   #meet(id: string): Contact {
     const sender = new Sender(this.#broker, COORDINATOR, { session: this.#session, name: id });
     const member = this.#pool.add((parcel) => sender.send(parcel));
-    const contact = { member, sender, reader: new Reader(), silentBeats: 0, outages: this.#broker.outages };
+    const contact = { member, sender, reader: new Reader(), outages: this.#broker.outages };
     this.#contacts.set(id, contact);
     return contact;
   }
 
   #heed(id: string, { member }: Contact, notice: Notice): void {
     if (notice.kind === 'leaving') member.isLeaving = true;
-    else if (notice.kind === 'left') this.#dismiss(id, 'has left');
     else if (notice.kind === 'crashed') this.#dismiss(id, `crashed: ${notice.message}`, notice.message);
-    else this.#dismiss(id, `is refused: ${notice.message}`, notice.message);
+    else if (notice.kind === 'refused') this.#dismiss(id, `is refused: ${notice.message}`, notice.message);
   }
 
   /** With `crash`, its requests are suspected of having killed it. */
@@ -123,8 +119,9 @@ export class QueueCoordinator {
   #beat(): void {
     const { isUp, outages, address } = this.#broker;
     for (const [id, contact] of this.#contacts) {
-      contact.silentBeats += 1;
-      if (contact.silentBeats <= SILENT_BEATS) contact.sender.beat();
+      const health = contact.reader.beat();
+      if (health === 'fine') contact.sender.beat();
+      else if (health === 'gap') this.#dismiss(id, 'has to join again, as Redis lost a message');
       else this.#dismiss(id, 'has gone silent', isUp && outages === contact.outages ? 'it went silent' : undefined);
     }
     this.#post();

@@ -2,7 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { Thread, type ThreadData, type ThreadEnd } from '../workers/thread.ts';
 import type { Broker } from './broker.ts';
-import { COORDINATOR, HEARTBEAT_MS, type Letter, listen, type Notice, Reader, Sender } from './mail.ts';
+import { COORDINATOR, HEARTBEAT_MS, type Letter, listen, type Notice, Sender } from './mail.ts';
+import { parcelsIn, Reader } from './reader.ts';
 
 /**
  * One thread's work for one coordinator. This thread only passes parcels on, so the heartbeat goes on however long a
@@ -41,7 +42,7 @@ export class Shift {
 
   async #run(broker: Broker): Promise<ThreadEnd> {
     const inbox = listen(broker, { session: this.session, name: this.id }, (letter) => this.#read(letter));
-    const heart = setInterval(() => this.#sender.beat(), HEARTBEAT_MS);
+    const heart = setInterval(() => this.#beat(), HEARTBEAT_MS);
     const end = await this.#thread.ended;
     clearInterval(heart);
     this.#sender.notify(noticeOf(end));
@@ -50,9 +51,14 @@ export class Shift {
   }
 
   #read(letter: Letter): void {
-    const parcels = this.#reader.open(letter);
-    if (parcels === 'gap') this.stop();
-    else if (parcels !== 'repeated' && !this.#isStopped) for (const parcel of parcels) this.#thread.send(parcel);
+    if (this.#isStopped) return;
+    for (const parcel of this.#reader.take(letter).flatMap(parcelsIn)) this.#thread.send(parcel);
+  }
+
+  /** A silent coordinator may only be busy. Its posting says whether it is gone. */
+  #beat(): void {
+    this.#sender.beat();
+    if (this.#reader.beat() === 'gap') this.stop();
   }
 }
 

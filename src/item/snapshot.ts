@@ -84,6 +84,7 @@ function plainFieldsOf(value: object): Record<string, unknown> {
   if (prototype === Object.prototype || prototype === null) return { ...value };
   if (value instanceof Map) return Object.fromEntries(value);
   if (value instanceof Promise) throw new UnfitValue('holds a promise; await it');
+  if (value instanceof Error) throw new UnfitValue(`holds an error (${value.message}); store its message, or throw it`);
   if (Symbol.iterator in value || 'getall' in value) {
     throw new UnfitValue(
       'holds a selection or an iterator; call get(), getall() or text(), or spread it into an array',

@@ -19,9 +19,12 @@ const SECRET_PARAMETER =
 
 const CONNECTION_STRING = /(?:^|[;=]) *(?:server|data source|address|addr|uid|user id) *=|odbc_connect=/i;
 
-/** The password of an ODBC-style connection string, which may be in braces or quotes, or a whole encoded string. */
+/**
+ * The password of an ODBC-style connection string, which may be in braces or quotes, or a whole encoded string. The
+ * search for the closing mark is bounded, as recorded pages are masked too and may never have one.
+ */
 const ODBC_PASSWORD =
-  /((?:^|;) *(?:pwd|password) *= *|odbc_connect=)(?:\{(?:[^}]|\}\})*\}|"(?:[^"]|"")*"|'(?:[^']|'')*'|[^;\n]+)/gi;
+  /((?:^|;) *(?:pwd|password) *= *|odbc_connect=)(?:\{(?:[^}]|\}\}){0,512}\}|"(?:[^"]|""){0,512}"|'(?:[^']|''){0,512}'|[^;\n]+)/gi;
 
 /**
  * Hides passwords in URLs, secret query parameters, and every value that stands under a secret-looking name in

@@ -7,6 +7,7 @@ import { describeError } from '../log/describe-error.ts';
 import { loadComponent } from '../project/components.ts';
 import type { Spider } from '../spider/spider.ts';
 import { measureCoverage } from './coverage.ts';
+import { detachTexts } from './detach-step.ts';
 import { exportStep } from './export-step.ts';
 import type { Harvest, Step } from './harvest.ts';
 import { type PlannedStage, STAGE_KIND } from './plan.ts';
@@ -79,6 +80,7 @@ export class Chain {
     const lastSink = links.findLastIndex(({ kind }) => kind === 'sink');
     const copies = links.some(({ kind }) => kind === 'module' || kind === 'files');
 
+    if (copies) this.#steps.push(detachTexts);
     for (const [index, link] of links.entries()) {
       if (index === firstSink) this.#steps.push(...this.#stepsBeforeExport());
       this.#steps.push(

@@ -3,6 +3,7 @@ import type PQueue from 'p-queue';
 import { DropItem } from '../errors.ts';
 import type { Item } from '../item/item.ts';
 import { describeError } from '../log/describe-error.ts';
+import { Request } from '../spider/request.ts';
 import type { Spider } from '../spider/spider.ts';
 import type { Harvest, Step } from './harvest.ts';
 import type { Stage } from './stage.ts';
@@ -26,6 +27,15 @@ export interface UserStepOptions {
 /** Runs a stage over items. Asynchronous calls overlap, yet the items leave in the order in which they came. */
 export function userStep(key: string, stage: Stage, { spider, queue, isAfterExport }: UserStepOptions): Step {
   let isAsynchronous = stage.processItem.constructor.name === 'AsyncFunction';
+  const stallSecs = spider.settings.CALLBACK_TIMEOUT ?? spider.settings.DOWNLOAD_TIMEOUT;
+  let hasWarned = false;
+
+  /** A stage may rightly take long, as when it downloads, so it has no deadline. */
+  function warnOfStall(url: string): void {
+    if (hasWarned) return;
+    hasWarned = true;
+    spider.logger.warning(`The crawl waits for the stage ${key}, which has held items of ${url} for ${stallSecs} s.`);
+  }
 
   function call(item: Item): unknown {
     try {
@@ -53,7 +63,7 @@ export function userStep(key: string, stage: Stage, { spider, queue, isAfterExpo
       return;
     }
     if (isAfterExport) harvest.counters.inc('items/exported', -1);
-    const got = result instanceof Thrown ? undefined : inspect(result, { depth: -1, maxStringLength: 40 });
+    const got = result instanceof Thrown ? undefined : shown(result);
     const advice = `the stage ${key} returned ${got}. Return the item from processItem, or throw DropItem to leave it out`;
     harvest.reject(item, key, result instanceof Thrown ? describeError(result.error) : advice);
   }
@@ -61,10 +71,21 @@ export function userStep(key: string, stage: Stage, { spider, queue, isAfterExpo
   return (items, harvest) => {
     const results = items.map((item) => (isAsynchronous ? queue.add(() => call(item)) : call(item)));
     if (!isAsynchronous) return sort(items, results, harvest);
-    return Promise.all(results).then((settled) => sort(items, settled, harvest));
+    const watchdog = setTimeout(warnOfStall, stallSecs * 1000, harvest.url);
+    return Promise.all(results).then((settled) => {
+      clearTimeout(watchdog);
+      return sort(items, settled, harvest);
+    });
   };
 }
 
 function isItem(result: unknown): result is Item {
-  return typeof result === 'object' && result !== null && !Array.isArray(result) && !(result instanceof Thrown);
+  if (typeof result !== 'object' || result === null) return false;
+  if (result.constructor === Object || result instanceof Map) return true;
+  const isMany = Symbol.iterator in result || Symbol.asyncIterator in result;
+  return !(isMany || result instanceof Thrown || result instanceof Error || result instanceof Request);
+}
+
+function shown(result: unknown): string {
+  return result instanceof Error ? `a ${result.name}` : inspect(result, { depth: -1, maxStringLength: 40 });
 }

@@ -1,5 +1,6 @@
 import { compileCss } from './css/compile.ts';
 import { selectCss } from './css/select.ts';
+import { refuseUnknownOptions } from './known-options.ts';
 import { type MarkupType, parse } from './parse/parse.ts';
 import { detach, squeeze } from './strings.ts';
 import { attributeRecord, COMMENT_NODE, Element, type Node, Text } from './tree/nodes.ts';
@@ -78,6 +79,7 @@ export class Selection implements Iterable<Selection> {
 
   /** XPath 1.0 from each match. Start with `.//` to stay within it, as `//` starts from the document. */
   xpath(expression: string, options?: XPathOptions): Selection {
+    if (options !== undefined) refuseUnknownOptions('xpath()', options, ['variables', 'namespaces']);
     return new Selection(
       this[MATCHES].flatMap((scope) => (typeof scope === 'string' ? [] : selectXPath(expression, scope, options))),
     );
@@ -87,6 +89,9 @@ export class Selection implements Iterable<Selection> {
   get(): string | null;
   get<Default>(otherwise: Default): string | Default;
   get(otherwise: unknown = null): unknown {
+    if (otherwise !== null && typeof otherwise === 'object' && 'default' in otherwise) {
+      throw new TypeError("get() takes the default itself, as in get('').");
+    }
     const first = this.#first();
     return first === undefined ? otherwise : stringOf(first);
   }

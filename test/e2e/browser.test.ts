@@ -105,6 +105,25 @@ describe('crawling with a browser', needsChromium, () => {
     assert.deepEqual(jsonLines('out.jsonl'), [{ title: 'Back' }]);
   });
 
+  test('a callback whose browser dies is run again, and its first items do not count', async (t) => {
+    const site = await serve(t, { '/': () => `<h1>${site.hits('/')}</h1>` });
+    const { start, jsonLines } = project(t, {
+      'crawlers/shop.ts': spiderSource(`${START_RENDERED}
+        async *parse(response) {
+          const visit = response.css('h1::text').get();
+          yield { visit };
+          console.log('in the callback');
+          if (visit === '1') await response.page.waitForSelector('#never');
+        }`),
+    });
+    const { child, output, done } = start(['shop', '-a', `url=${site.url()}`, '-O', 'out.jsonl']);
+    await until(() => output.stdout.includes('in the callback'));
+    process.kill(browsersOf(child.pid)[0], 'SIGKILL');
+    const { code, stderr } = await done;
+    assert.equal(code, 0, stderr);
+    assert.deepEqual(jsonLines('out.jsonl'), [{ visit: '2' }]);
+  });
+
   test('a session that expires while every page is in use is renewed once', async (t) => {
     let session = 0;
     const site = await serve(t, ({ path, headers }) => {

@@ -91,4 +91,18 @@ describe('logins, middlewares and events', { concurrency: 2 }, () => {
     const heard = { runStarted: 1, responseReceived: 4, requestFailed: 1, itemScraped: 2, batchDelivered: 1 };
     assert.deepEqual(JSON.parse((await shop.run()).stdout), [heard, 0, 9]);
   });
+
+  for (const [login, exit, message] of [
+    ['*login() { yield new Request(this.args.url); }', 2, /await session.fetch/],
+    ['async login({ fetch }) { await fetch(this.args.url, { form: {} }); }', 2, /takes no options/],
+    ["async login({ fetch }) { await fetch(this.args.url + 'login'); }", 3, /login\(\) failed.*HTTP 403/],
+  ]) {
+    test(`a login that does nothing gives no visitor's pages: ${login}`, async (t) => {
+      const site = await serve(t, { '/': 'A visitor', '/login': 403 });
+      const { run } = project(t, { 'crawlers/shop.js': spiderSource(`${login} parse({ text }) { return { text }; }`) });
+      const { code, stderr } = await run(['shop', '-a', `url=${site.url()}`]);
+      assert.deepEqual([code, site.hits('/')], [exit, 0], stderr);
+      assert.match(stderr, message);
+    });
+  }
 });

@@ -113,4 +113,20 @@ describe('the frontier and its limits', { concurrency: 2 }, () => {
     const counted = await walk(t, failing, WALK, '-s', 'CLOSESPIDER_ERRORCOUNT=3', '-s', 'CONCURRENT_REQUESTS=1');
     assert.match(expectExit(counted.result, 3), /\+ 3 failed/);
   });
+
+  test('a crawl whose links all lead offsite says so, and allowedDomains must hold names', async (t) => {
+    const site = await serve(t, ({ path }) =>
+      path.startsWith('/p')
+        ? redirect(`http://localhost:${new URL(site.origin).port}/`)
+        : '<a href="/p1"></a><a href="/p2"></a>',
+    );
+    const { run } = project(t, {
+      'crawlers/shop.js': spiderSource(`allowedDomains = this.args.domains;
+        *parse(response) { yield { url: response.url }; yield* response.followAll({ css: 'a' }); }`),
+    });
+    const crawl = (...args) => run(['shop', '-a', `url=${site.url()}`, ...args]);
+    assert.match((await crawl('-a', 'domains=127.0.0.1')).stderr, /WARNING Only 1 .* 2 led outside allowedDomains/);
+    assert.match((await crawl('-a', 'domains=a.test,b.test')).stderr, /allowedDomains takes a list/);
+    assert.equal((await crawl('-s', 'CLOSESPIDER_PAGECOUNT=1')).code, 0);
+  });
 });

@@ -3,6 +3,7 @@ import { readdirSync } from 'node:fs';
 import { describe, test } from 'node:test';
 import { expectExit, range } from '../support/catalogue.ts';
 import { project, spiderSource } from '../support/project.ts';
+import { serve } from '../support/site.ts';
 
 const HUNDRED = `*parse() { for (let id = 0; id < 100; id++) yield { id }; }`;
 
@@ -136,5 +137,22 @@ describe('the pipeline chain', { concurrency: 2 }, () => {
       /would get 100 rows\n.*shop.*id \(integer\)/,
     );
     assert.deepEqual(readdirSync(app.dir), before);
+  });
+
+  test('a stage that returns an error or a generator is named, and so is one that stalls', async (t) => {
+    const site = await serve(t, { '/': 'page' });
+    const { run } = project(t, {
+      'pipelines/odd.js': `import { DropItem } from 'crawlpipe';
+        import { setTimeout as sleep } from 'node:timers/promises';
+        export default ({ id }) => sleep(400, id === 1 ? new DropItem('no') : [{ id }].values());`,
+      'crawlers/shop.js': spiderSource(`customSettings = { ITEM_PIPELINES: { odd: 1 }, CALLBACK_TIMEOUT: 0.1 };
+        parse() { return [{ id: 1 }, { id: 2 }, { id: 3, error: Object.assign(new Error('lost'), { code: 1 }) }]; }`),
+    });
+    const { code, stderr } = await run(['shop', '-a', `url=${site.url()}`]);
+    assert.equal(code, 3);
+    assert.match(stderr, /0 exported \+ 0 dropped \+ 3 rejected/);
+    assert.match(stderr, /odd returned a DropItem.*throw DropItem/);
+    assert.match(stderr, /holds an error \(lost\)/);
+    assert.match(stderr, /waits for the stage odd/);
   });
 });

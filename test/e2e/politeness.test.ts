@@ -39,7 +39,7 @@ describe('politeness through the command', { concurrency: 3 }, () => {
     );
     const { items } = await crawlSites(t, pagesOf(site, 3));
     assert.equal(items.length, 3);
-    assert.ok(Math.min(...gapsOf(site.requests)) > 700, String(gapsOf(site.requests)));
+    assert.ok(Math.min(...gapsOf(site.requests)) > 850, String(gapsOf(site.requests)));
   });
 
   test('a 503 for robots.txt holds the host until the file is read', async (t) => {

@@ -45,6 +45,7 @@ describe('headers', () => {
     for (const bad of [{ headers: { a: '1\r\nb: 2' } }, { headers: { 'a\nb': '1' } }, { cookies: { a: '1; b=2' } }]) {
       assert.equal(gate.admit({ url: SHOP, ...bad }).problem.reason, 'invalid-request');
     }
+    assert.match(gate.admit({ url: SHOP, cookies: [{ name: 'a', value: '1' }] }).problem.message, /name: 'value'/);
     assert.equal(gate.waitMs('shop.example.com'), 0);
     assert.throws(() => gateFor(t, { USER_AGENT: 'a\nb' }), { name: 'UsageError' });
   });

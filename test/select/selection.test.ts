@@ -134,6 +134,8 @@ test("a selection that is used as text, or by another library's names, says what
   const items = Selection.from('<li>a<li>b').css('li::text');
   assert.equal(items[-1].get(), 'b');
   assert.throws(() => `${items}`, /Call get\(\)/);
+  assert.throws(() => items.get({ default: '' }), /the default itself/);
+  assert.throws(() => items.xpath('$name', { name: 'a' }), /It takes variables, namespaces/);
   assert.throws(() => Number(items), /Call get\(\)/);
   assert.throws(() => items.extract_first(), /no extract_first. Use get\(\)/);
 });

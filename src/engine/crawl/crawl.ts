@@ -13,6 +13,7 @@ import { Login } from './login.ts';
 import { conditionalRequest } from './page-memory.ts';
 import { Scheduler } from './scheduler.ts';
 import { type Controls, Settler } from './settler.ts';
+import { adviceOnSkips } from './skip-advice.ts';
 import { StartFeeder } from './start-feeder.ts';
 
 export interface CrawlParts extends Omit<CommitterParts, 'intake'> {
@@ -72,6 +73,9 @@ export class Crawl implements TaskSource, Controls {
     }
     if (this.#failure !== undefined) throw this.#failure.error;
     this.close('finished');
+    if (this.#closeReason === 'finished') {
+      for (const advice of adviceOnSkips(this.#parts.tally.counters)) spider.logger.warning(advice);
+    }
     return this.#closeReason as string;
   }
 

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { inspect } from 'node:util';
 import { UsageError } from '../../errors.ts';
 import { fingerprintOf } from '../../journal/fingerprint.ts';
 import type { Entry, Frontier } from '../../journal/frontier.ts';
@@ -19,7 +20,7 @@ export class Intake {
     this.#frontier = frontier;
     this.#scheduler = scheduler;
     this.#tally = tally;
-    this.#domains = [spider.allowedDomains].flat().map(domainOf);
+    this.#domains = [spider.allowedDomains ?? []].flat().map(domainOf);
     this.#depthLimit = spider.settings.DEPTH_LIMIT || Number.POSITIVE_INFINITY;
   }
 
@@ -91,8 +92,11 @@ function sharesLandings({ request }: Entry, hop: RequestData): boolean {
   );
 }
 
-function domainOf(entry: string): string {
-  const url = URL.parse(entry.includes('://') ? entry : `http://${entry.replace(/^\*?\./, '')}`);
-  if (url === null) throw new UsageError(`allowedDomains takes names such as example.com, got "${entry}".`);
+function domainOf(entry: unknown): string {
+  const name = typeof entry === 'string' ? entry.trim() : '';
+  const url = URL.parse(name.includes('://') ? name : `http://${name.replace(/^\*?\./, '')}`);
+  if (url === null || /[,*]/.test(url.host)) {
+    throw new UsageError(`allowedDomains takes a list of names such as example.com, got ${inspect(entry)}.`);
+  }
   return url.host;
 }

@@ -3,7 +3,7 @@ import type { Entry } from '../../journal/frontier.ts';
 import type { RequestData } from '../../spider/request-data.ts';
 import type { Spider } from '../../spider/spider.ts';
 import type { Store } from '../../store.ts';
-import { SideFetcher } from './side-fetcher.ts';
+import { LoginSession } from './login-session.ts';
 
 const IN_JAR = 'the session is in the cookie jar';
 
@@ -61,29 +61,15 @@ export class Login {
 
   async run(): Promise<void> {
     if (this.#spider.login === undefined) return;
-    const fetcher = new SideFetcher(this.#spider, this.#gate);
-    let release = async () => {};
-    let usesHeaders = false;
+    const session = new LoginSession(this.#spider, this.#gate, uncached);
     this.isUnderWay = true;
     try {
-      await this.#spider.login({
-        fetch: async (request) => {
-          await release();
-          release = async () => {};
-          const fetched = await fetcher.fetch(request, uncached);
-          release = fetched.release;
-          return fetched.response;
-        },
-        setHeader: (origin, name, value) => {
-          usesHeaders = true;
-          this.#gate.setHeader(origin, name, value);
-        },
-      });
+      session.check(await this.#spider.login(session));
     } finally {
-      await release();
+      await session.release();
       this.#generation += 1;
       this.isUnderWay = false;
     }
-    this.#store.set(IN_JAR, !usesHeaders);
+    this.#store.set(IN_JAR, !session.usesHeaders);
   }
 }

@@ -37,6 +37,9 @@ export class Cookies {
   seed(request: RequestData): void {
     if (!request.cookies) return;
     const pairs = Object.entries(request.cookies).map(([name, value]) => {
+      if (typeof value === 'object' || value === undefined) {
+        throw new FetchError('invalid-request', `cookies takes { name: 'value' }, but its entry ${name} is not text.`);
+      }
       const pair = `${name}=${value}`;
       if (COOKIE_PAIR.test(pair) && !name.includes('=')) return Buffer.from(pair).toString('latin1');
       const message = `The cookie ${JSON.stringify(name)} holds a semicolon, a line break or another forbidden sign.`;

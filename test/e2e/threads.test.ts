@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { test } from 'node:test';
+import { promisify } from 'node:util';
 import { browsersOf, isRunning, needsChromium } from '../support/browser.ts';
 import { catalogue, expectExit, productPage, range, until } from '../support/catalogue.ts';
 import { assertPaced, withProduct } from '../support/worker-spiders.ts';
@@ -98,6 +100,18 @@ test('a spider that cannot be loaded in a thread ends the run with the cause', a
   const shop = await catalogue(t, { spider });
   assert.match(expectExit(await shop.run('--workers', '2'), 2), /A worker thread cannot start.*chdir/);
   assert.deepEqual(shop.site.pages(), []);
+});
+
+test('the library runs a named spider in threads and lets the process end, and refuses a bare class', async (t) => {
+  const shop = await catalogue(t, { count: 5 });
+  const program = `
+    import { crawl, Spider } from '${new URL('../../dist/index.js', import.meta.url)}';
+    await crawl(class Bare extends Spider {}, { WORKERS: 1 }).catch((error) => console.log(error.message));
+    await crawl('shop', { WORKERS: 1 }, { args: { url: '${shop.site.url()}' } });`;
+  const options = { cwd: shop.app.dir, timeout: 120_000 };
+  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', program], options);
+  assert.match(stdout, /given as a class\. Give its name or the path of its file/);
+  assert.deepEqual(shop.ids(), range(5));
 });
 
 test('a thread renders pages, and closes its browser', needsChromium, async (t) => {

@@ -4,6 +4,7 @@ import { startBigQuery } from '../support/bigquery/server.ts';
 import { serviceAccount } from '../support/bigquery/tokens.ts';
 import { project, spiderSource } from '../support/project.ts';
 import { serve } from '../support/site.ts';
+import { assertThreeRejected, THREE_INVALID, VALIDATING_SPIDER } from '../support/validation.ts';
 
 const set = (settings) => Object.entries(settings).flatMap(([name, value]) => ['-s', `${name}=${value}`]);
 const numbered = (count, from = 0) => Array.from({ length: count }, (_, index) => ({ n: from + index }));
@@ -190,4 +191,11 @@ test('--dry-run prints the columns and writes nothing', async (t) => {
   const { stdout, stderr } = await expectExit(0, shop.home.run([...shop.args(), '--dry-run']));
   assert.match(stdout + stderr, /scraped\.shop.*sku/);
   assert.equal(shop.bigquery.dataset('scraped'), undefined);
+});
+
+test('items that fail validation are kept with their reasons, and the others land', async (t) => {
+  const bigquery = await startBigQuery(t);
+  const app = project(t, { 'crawlers/shop.ts': VALIDATING_SPIDER, 'items.json': JSON.stringify(THREE_INVALID) });
+  await expectExit(0, app.run(['shop', '-a', 'url=items.json', ...bigquery.args()]));
+  assertThreeRejected(app, bigquery.rows('scraped.items'));
 });

@@ -6,6 +6,7 @@ import { test } from 'node:test';
 import { FEED_FILES, readFeed } from '../support/feeds.ts';
 import { CRAWL, project, spiderSource } from '../support/project.ts';
 import { serve } from '../support/site.ts';
+import { assertThreeRejected, THREE_INVALID, VALIDATING_SPIDER } from '../support/validation.ts';
 
 const COUNTER = spiderSource(`*parse() {
   const count = Number(this.args.count ?? 2);
@@ -88,4 +89,10 @@ test('a file that cannot grow stays valid, and the same command delivers the res
 
   await succeed(app, args);
   assert.deepEqual(await idsIn(app.path('items.json')), [...Array(101).keys()]);
+});
+
+test('items that fail validation reach no feed', async (t) => {
+  const app = project(t, { 'crawlers/shop.ts': VALIDATING_SPIDER, 'items.json': JSON.stringify(THREE_INVALID) });
+  await succeed(app, ['shop', '-a', 'url=items.json', ...everyFeed('-o')]);
+  for (const name of FEED_FILES) assertThreeRejected(app, await readFeed(app.path('out', name)));
 });

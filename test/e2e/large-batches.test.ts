@@ -96,3 +96,13 @@ for (const [name, options, startServer] of SQL_ENGINES) {
     });
   });
 }
+
+test("a stage's options need not be plain data", async (t) => {
+  const body = `customSettings = { SQL_TABLE: 'chosen', ITEM_PIPELINES: { pass: { order: 1, least: 5n, test() {} } } };
+    *parse() { for (let id = 0; id < ${COUNT}; id++) yield { id }; }`;
+  const files = { 'crawlers/shop.ts': spiderSource(body), 'pipelines/pass.ts': 'export default (item) => item;' };
+  const app = project(t, { ...files, 'page.html': '' });
+  const { code, stderr } = await app.run(['shop', '-a', 'url=page.html']);
+  assert.equal(code, 0, stderr);
+  assert.deepEqual(app.sql('SELECT COUNT(*) AS n FROM chosen'), [{ n: COUNT }]);
+});

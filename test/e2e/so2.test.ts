@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, rmSync } from 'node:fs';
 import { describe, test } from 'node:test';
+import { startBigQuery } from '../support/bigquery/server.ts';
 import { h5py, needsH5py } from '../support/h5py.ts';
 import { needsShared } from '../support/needs.ts';
 import { COLUMNS, granule, OMI, OMPS, referenceRows, so2Project } from '../support/so2.ts';
@@ -151,4 +152,17 @@ f['SCIENCE_DATA/Flag_SO2'].id.write_direct_chunk((2000, 0), b'not deflate')`;
         .filter(({ sza, anom, pixel }) => sza <= 70 && anom !== 1 && !edges.includes(pixel)).length;
     assert.deepEqual(folder.counts(), { 'omps.h5': kept(OMPS, [1, 2, 35, 36]), 'omi.nc4': kept(OMI, []) });
   });
+});
+
+test('granules load into BigQuery, and loading them again doubles no row', needsShared(), async (t) => {
+  const bigquery = await startBigQuery(t);
+  const folder = so2Project(t, { 'data/a.h5': granule(OMPS), 'data/b.nc4': granule(OMI) });
+  for (const more of [[], ['-s', 'INCREMENTAL=false']]) {
+    const { code, stderr } = await folder.run(['so2', ...bigquery.args(), ...more]);
+    assert.equal(code, 0, stderr);
+  }
+  const rows = bigquery.rows('scraped.so2');
+  const omps = rows.filter((row) => row.granule === 'a.h5');
+  assert.deepEqual([rows.length, omps.length, omps.filter((row) => row.pbl === null).length], [14_960, 14_400, 3127]);
+  assert.equal(bigquery.types('scraped.so2').time, 'TIMESTAMP');
 });

@@ -11,6 +11,7 @@ import { serve } from '../support/site.ts';
 import { sqlPlace } from '../support/sql-contract.ts';
 import { PASSWORD, SQL_ENGINES } from '../support/sql-servers.ts';
 import { tableBench } from '../support/table-bench.ts';
+import { assertThreeRejected, THREE_INVALID, VALIDATING_SPIDER } from '../support/validation.ts';
 
 const ECHO = spiderSource(`table = 'items';
   *parse(response) { yield* response.json(); }`);
@@ -125,7 +126,21 @@ for (const [name, options, startServer] of SQL_ENGINES) {
       assert.equal((await items()).length, 97);
     });
 
+    test('items that fail validation are kept with their reasons, and the others land', async (t) => {
+      const { app, crawl, items } = await setUp(t, { '/': json(THREE_INVALID) });
+      app.write('crawlers/shop.ts', VALIDATING_SPIDER);
+      await crawl(['/']);
+      assertThreeRejected(app, await items());
+    });
+
     if (!startServer) return;
+
+    test('a wrong password stops the run before its first request, and is not shown', async (t) => {
+      const { crawl, url } = await setUp(t, {});
+      const { stderr } = await crawl(['/'], { SQL_URL: url.replace('s3cret', 'mistyped') }, { code: 4 });
+      assert.match(stderr, /(authentication failed|Access denied).* Check SQL_URL/);
+      assert.doesNotMatch(stderr, /mistyped|has started/);
+    });
 
     test('a connection that drops after the commit doubles no row', async (t) => {
       const { crawl, url, items } = await setUp(t, { '/': json(numbered(50, () => ({ mark: 'the rows' }))) });

@@ -50,6 +50,12 @@ const UPSERT = { settings: { WRITE_MODE: 'upsert', ITEM_KEY: ['id'] } };
 const REPLACE = { settings: { WRITE_MODE: 'replace' } };
 
 const CHECKS = {
+  async 'items can name a table as the ledger or the engine does'({ start, items }) {
+    const job = await start();
+    for (const table of ['_crawlpipe_ledger', 'sqlite_master']) await job.write([{ id: 1 }], { route: { table } });
+    assert.deepEqual(await items('__crawlpipe_ledger'), [{ id: 1 }]);
+  },
+
   async "a user's table wins over inference, in any letter case"({ sql, load, read }) {
     await sql('CREATE TABLE items (id INTEGER, price NUMERIC(8,2), day DATE, info JSON, tags VARCHAR(20))');
     const first = { ID: 1, Price: 19.99, Day: '2024-09-01', Info: { a: [1] }, Tags: ['a'] };

@@ -56,6 +56,8 @@ export interface SqlDialect {
   /** Text to keep out of messages, such as the password. */
   readonly secrets: readonly string[];
   readonly capabilities: Capabilities;
+  /** Table names that the engine keeps for itself. They get an underscore before them. */
+  readonly reservedTables?: RegExp;
   quote(name: string): string;
   /** The mark for a statement's parameter, counted from 1. */
   placeholder(position: number): string;

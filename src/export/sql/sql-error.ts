@@ -19,8 +19,8 @@ export function reasonOf(error: unknown, dialect: SqlDialect): string {
 }
 
 /** Decides whether delivery tries again. The driver's error is not passed on, as it can hold the password. */
-export function toDestinationError(error: unknown, dialect: SqlDialect): Error {
+export function toDestinationError(error: unknown, dialect: SqlDialect, frame = (reason: string) => reason): Error {
   if (error instanceof DestinationError || error instanceof UsageError) return error;
   const transient = SOCKET_FAULTS.includes(codeOf(error)) || dialect.classify(error) === 'transient';
-  return new DestinationError(`${dialect.label}: ${reasonOf(error, dialect)}`, { transient });
+  return new DestinationError(frame(reasonOf(error, dialect).replace(/\.?$/, '.')), { transient });
 }

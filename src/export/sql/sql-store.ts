@@ -19,12 +19,24 @@ import { toDestinationError } from './sql-error.ts';
 import { SqlSession } from './sql-session.ts';
 import { Staging } from './staging.ts';
 
+const BATCHING: Batching = {
+  maxRows: 20_000,
+  maxBytes: 8 * 1024 * 1024,
+  maxWaitSecs: 2,
+  concurrency: 1,
+  // Rows wait on disk, and the crawl need not stand still while a thread writes them.
+  maxBatchesBehind: 200,
+};
+
+const OUR_TABLES = /^_crawlpipe_/i;
+const ADVICE_ON_OPENING = ' Check SQL_URL, and that the database exists and can be reached.';
+
 /** Tables in one SQL database. Each batch is one transaction under its table's lock, with its ledger entry. */
 export class SqlStore implements TableStore {
   readonly label: string;
   readonly capabilities: Capabilities;
   readonly metadata: Metadata = { time: true, name: true, session: false };
-  readonly batching: Batching = { maxRows: 20_000, maxBytes: 8 * 1024 * 1024, maxWaitSecs: 2, concurrency: 1 };
+  readonly batching = BATCHING;
   readonly #dialect: SqlDialect;
   readonly #defaultTable: string;
   /** The `MERGE_KEY` groups that a run has cleared, by ledger scope. A copy of the ledger, dropped on any doubt. */
@@ -45,7 +57,7 @@ export class SqlStore implements TableStore {
   }
 
   async open(): Promise<void> {
-    await this.#reading((connection) => connection.describe(this.#nameOf({})));
+    await this.#reading((connection) => connection.describe(this.#nameOf({})), ADVICE_ON_OPENING);
   }
 
   withTable<Result>(batch: Batch, purpose: 'write' | 'plan', work: (table: Table) => Promise<Result>): Promise<Result> {
@@ -93,7 +105,9 @@ export class SqlStore implements TableStore {
   }
 
   #nameOf(route: Route): string {
-    return storableName(route.table ?? this.#defaultTable, this.capabilities);
+    const name = route.table ?? this.#defaultTable;
+    const isReserved = OUR_TABLES.test(name) || this.#dialect.reservedTables?.test(name);
+    return storableName(isReserved ? `_${name}` : name, this.capabilities);
   }
 
   #tableOf(session: SqlSession, batch: Batch, target: ManagedTable, table: ManagedTable): Table {
@@ -127,13 +141,13 @@ export class SqlStore implements TableStore {
   }
 
   /** Runs on a connection of its own, which creates nothing. */
-  async #reading<Result>(work: (connection: SqlConnection) => Promise<Result>): Promise<Result> {
+  async #reading<Result>(work: (connection: SqlConnection) => Promise<Result>, advice = ''): Promise<Result> {
     let connection: SqlConnection | undefined;
     try {
       connection = await this.#dialect.connect('read');
       return await work(connection);
     } catch (error) {
-      throw toDestinationError(error, this.#dialect);
+      throw toDestinationError(error, this.#dialect, (reason) => `${this.label}: ${reason}${advice}`);
     } finally {
       await closeQuietly(connection);
     }

@@ -98,9 +98,6 @@ export class Staging {
   }
 
   #lost(cause: string): DestinationError {
-    const { label } = this.#session.dialect;
-    return new DestinationError(
-      `${label}: ${this.#target.name} was not replaced, as ${cause}. Run again with --fresh.`,
-    );
+    return new DestinationError(`${this.#target.name} was not replaced, as ${cause}. Run again with --fresh.`);
   }
 }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { SETTING_SCHEMAS, type Settings } from '../../settings/schema.ts';
+import { DEFAULT_SETTINGS } from '../../settings/schema.ts';
 import { PackedChunk } from '../delivery/packed-chunk.ts';
 import {
   type Batch,
@@ -32,9 +32,10 @@ export function withThreadedWrites(
   let thread: Worker | undefined;
 
   function startThread(): Worker {
-    // A user's own settings may hold functions, which cannot cross to a thread.
-    const known = Object.fromEntries(Object.keys(SETTING_SCHEMAS).map((name) => [name, settings[name]])) as Settings;
-    const workerData: WriterSetup = { settings: JSON.parse(JSON.stringify(known)), spider, url };
+    // Other settings, such as a stage's options, may hold what cannot cross to a thread.
+    const { SQL_TABLE, WRITE_MODE, ITEM_KEY, MERGE_KEY } = settings;
+    const needed = { ...DEFAULT_SETTINGS, SQL_TABLE, WRITE_MODE, ITEM_KEY, MERGE_KEY };
+    const workerData: WriterSetup = { settings: needed, spider, url };
     const resourceLimits = { maxYoungGenerationSizeMb: 48 };
     const started = new Worker(new URL('./writer-thread.js', import.meta.url), { workerData, resourceLimits });
     // The write that is under way hears of the error too, and delivery then sends no more.

@@ -20,6 +20,7 @@ export async function createSqliteDialect(url: string): Promise<SqlDialect> {
     label: `SQLite ${path}`,
     secrets: [],
     capabilities: CAPABILITIES,
+    reservedTables: /^sqlite_/i,
     quote: doubleQuote,
     placeholder: () => '?',
     typeOf,

@@ -3,7 +3,7 @@ import { dirname, join, relative } from 'node:path';
 import { Ajv } from 'ajv';
 import { UsageError } from '../errors.ts';
 import type { Arguments } from '../project/find-spiders.ts';
-import { recordingsDirOf, type SpiderPlace } from '../project/job.ts';
+import { type Job, recordingsDirOf } from '../project/job.ts';
 import { readJson } from '../project/settings-layers.ts';
 import type { Findings } from './findings.ts';
 
@@ -19,14 +19,19 @@ export interface Conditions {
   readonly ignore: readonly string[];
 }
 
-export interface Expected extends Conditions, Findings {}
+export interface Expected extends Conditions, Findings {
+  readonly spider: string;
+}
+
+export const EXPECTED_FILE = 'expected.json';
 
 const LINES = { type: 'array', items: { type: 'string' }, default: [] };
 
 const SCHEMA = {
   type: 'object',
-  required: ['recordedAt', 'pages'],
+  required: ['spider', 'recordedAt', 'pages'],
   properties: {
+    spider: { type: 'string' },
     recordedAt: { type: 'string', pattern: '^\\d{4}-\\d\\d-\\d\\dT' },
     args: { type: 'object', additionalProperties: { type: 'string' }, default: {} },
     settings: { type: 'object', default: {} },
@@ -37,8 +42,8 @@ const SCHEMA = {
   },
 };
 
-export function expectedPathOf(place: SpiderPlace): string {
-  return join(recordingsDirOf(place), 'expected.json');
+export function expectedPathOf(job: Job): string {
+  return join(recordingsDirOf(job), EXPECTED_FILE);
 }
 
 export async function readExpected(path: string): Promise<Expected> {

@@ -13,7 +13,7 @@ import { type JobValues, layersIn } from './job-options.ts';
 
 const SHOWN_ERRORS = 5;
 
-type CheckValues = JobValues & { readonly update?: boolean; readonly ignore?: string[] };
+export type CheckValues = JobValues & { readonly update?: boolean; readonly ignore?: string[] };
 
 /** After `--record`. The expected items are those of a replay, since that is what a check will compare them with. */
 export async function recordItems(job: Job, values: JobValues, startedAt: Date): Promise<number> {
@@ -76,7 +76,7 @@ function save(job: Job, conditions: Conditions, found: Replayed, stream: NodeJS.
     say(stream, `${name}: its recordings give no item, so there is nothing to expect.`, causes);
     return EXIT_CODES.failed;
   }
-  writeExpected(path, { ...conditions, pages, failures });
+  writeExpected(path, { spider: name, ...conditions, pages, failures });
   const failing = failures.length > 0 ? ` and ${countOf(failures.length, 'failed or unrecorded request')}` : '';
   const counts = countOf(itemCountOf(found), 'item') + failing;
   say(stream, `${name}: ${shortPath(path)} now expects ${counts}.`, errorLines(found));

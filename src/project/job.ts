@@ -20,8 +20,6 @@ export interface Job extends Configuration, FoundSpider {
   readonly key: string;
 }
 
-export type SpiderPlace = Pick<Job, 'spider' | 'file' | 'projectDir'>;
-
 export interface SettingsSources {
   readonly projectDir: string;
   readonly settingsFile?: string;
@@ -55,7 +53,7 @@ export function fileNameOf(spiderName: string): string {
 }
 
 /** Where a spider's recorded responses are: beside its file, so that they travel with it. */
-export function recordingsDirOf({ file, projectDir, spider }: SpiderPlace): string {
+export function recordingsDirOf({ file, projectDir, spider }: Job): string {
   const crawlersDir = file === undefined ? join(projectDir, 'crawlers') : join(file, '..');
   return join(crawlersDir, 'recordings', fileNameOf(spider.name));
 }

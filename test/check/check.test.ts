@@ -48,8 +48,11 @@ describe('--record and check', { concurrency: 2 }, () => {
     const times = 'at: new Date(), ms: Date.now(), text: Date(), big: 2n ** 70n, deep: { random: Math.random() }';
     const { app, run } = await catalogue(t, {
       count: 2,
-      spider: CATALOGUE_SPIDER.replace('yield { id', `yield { ${times}, id`),
-      files: { 'pipelines/count.ts': 'let count = 0; export default (item) => ({ ...item, count: ++count });' },
+      spider: `host = new URL(this.args.url).host; ${CATALOGUE_SPIDER.replace('yield { id', `yield { ${times}, id`)}`,
+      files: {
+        'crawlers/helper.ts': 'export const one = 1;',
+        'pipelines/count.ts': 'let count = 0; export default (item) => ({ ...item, count: ++count });',
+      },
     });
     expectExit(await run('--record', '-s', 'ITEM_PIPELINES={count: 1}', '-o', '-'), 0);
     const changed = (await check(app, 3)).match(/^ +[+-] [\w.]+/gm).map((line) => line.trim().slice(2));

@@ -45,6 +45,7 @@ describe('commands for one page', { concurrency: 2 }, () => {
     assert.equal(await printed(app, 'shell', site.url('/old'), '-c', HEADING), 'Home\n');
     assert.equal(await printed(app, 'shell', 'page.html', '-c', `const name = ${HEADING}; [name]`), "[ 'Local' ]\n");
     assert.equal(await printed(app, 'shell', '-c', `await fetch('${site.url('/latin')}'), ${HEADING}`), 'café\n');
+    assert.match(await printed(app, 'shell', 'page.html', '-c', "response.css('h1')"), /<h1>Local<\/h1>/);
     assert.match(expectExit(await app.run(['shell', 'page.html', '-c', 'respons']), 2), /respons is not defined/);
   });
 

@@ -1,11 +1,14 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { EXPECTED_FILE, type Expected, readExpected } from '../../check/expected-file.ts';
 import { UsageError } from '../../errors.ts';
-import { listSpiders, type SpiderListing } from '../../project/find-spiders.ts';
-import { recordingsDirOf } from '../../project/job.ts';
+import { fileNameOf } from '../../project/job.ts';
 import { defineCommand } from '../command.ts';
 import { reportError } from '../exit.ts';
-import { checkItems } from '../expectations.ts';
-import { JOB_OPTIONS, optionalJobFor, sourcesFor } from '../job-options.ts';
+import { type CheckValues, checkItems } from '../expectations.ts';
+import { argumentsIn, JOB_OPTIONS, jobFor, sourcesFor } from '../job-options.ts';
+
+const RECORDINGS_DIR = join('crawlers', 'recordings');
 
 export const command = defineCommand({
   operands: ['[spider]'],
@@ -17,25 +20,26 @@ export const command = defineCommand({
   examples: ['crawl check', 'crawl check shop --update', 'crawl check shop --ignore request_id --update'],
 
   async run([spider], values) {
-    const check = async (name: string) => checkItems(await optionalJobFor(name, values), values);
-    if (spider !== undefined) return check(spider);
-
+    if (spider !== undefined) return check(fileNameOf(spider), values, spider);
     let worst = 0;
-    for (const listing of await recordedSpiders((await sourcesFor(values)).projectDir)) {
-      const checking = 'spider' in listing ? check(listing.file) : Promise.reject(new UsageError(listing.problem));
-      worst = Math.max(worst, await checking.catch(reportError));
-    }
+    for (const folder of recordedFolders()) worst = Math.max(worst, await check(folder, values).catch(reportError));
     return worst;
   },
 });
 
-/** A broken file counts too, or a spider with a syntax error would pass. */
-async function recordedSpiders(projectDir: string): Promise<SpiderListing[]> {
-  const listings = (await listSpiders(projectDir)).filter(
-    (listing) => 'problem' in listing || existsSync(recordingsDirOf({ ...listing, projectDir })),
-  );
-  if (listings.length === 0) {
-    throw new UsageError('No spider in crawlers/ has recordings. `crawl <spider> --record` makes them.');
-  }
-  return listings;
+/** Going by the recordings, a spider that is broken or gone cannot pass unnoticed. */
+function recordedFolders(): string[] {
+  const entries = existsSync(RECORDINGS_DIR) ? readdirSync(RECORDINGS_DIR, { withFileTypes: true }) : [];
+  const folders = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
+  if (folders.length > 0) return folders.sort();
+  throw new UsageError(`There is nothing in ${RECORDINGS_DIR}. \`crawl <spider> --record\` makes recordings.`);
+}
+
+/** The recorded arguments come first, as a spider may not even be created without them. */
+async function check(folder: string, values: CheckValues, spider?: string): Promise<number> {
+  const path = join(RECORDINGS_DIR, folder, EXPECTED_FILE);
+  const recorded: Partial<Expected> = existsSync(path) ? await readExpected(path) : {};
+  const sources = await sourcesFor({ ...values, settings: values.settings ?? recorded.settingsFile });
+  const args = { ...recorded.args, ...argumentsIn(values) };
+  return checkItems(await jobFor(spider ?? recorded.spider ?? folder, args, sources), values);
 }

@@ -105,4 +105,23 @@ describe('logins, middlewares and events', { concurrency: 2 }, () => {
       assert.match(stderr, message);
     });
   }
+
+  test("a middleware's header follows a redirect to another origin only in a request made for it", async (t) => {
+    const second = await serve(t, { '/': 'page' });
+    const first = await serve(t, { '/': redirect(second.url()) });
+    const { run } = project(t, {
+      'middlewares/keys.js': `export default (request) => {
+        if (request.url === '${second.url()}' && !request.headers['x-second']) {
+          return request.replace({ headers: { 'x-second': 'theirs' } });
+        }
+        request.headers['X-Key'] = 'mine';
+      };`,
+      'crawlers/shop.js': spiderSource(`customSettings = { DOWNLOADER_MIDDLEWARES: { keys: 1 } };
+        parse({ url }) { return { url }; }`),
+    });
+    const { code, stderr } = await run(['shop', '-a', `url=${first.url()}`]);
+    assert.equal(code, 0, stderr);
+    const [asked, landed] = [first, second].map((site) => site.pages()[0].headers);
+    assert.deepEqual([asked['x-key'], landed['x-key'], landed['x-second']], ['mine', undefined, 'theirs']);
+  });
 });

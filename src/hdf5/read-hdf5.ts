@@ -1,10 +1,13 @@
-import type { Row } from '../item/item.ts';
-import { rowBuilder } from '../item/row-builder.ts';
+import type { Row, Value } from '../item/item.ts';
+import { offerByColumn, type RowColumns } from '../item/rows.ts';
 import type { Hdf5Columns } from './columns.ts';
 import { type Cells, Grid } from './grid.ts';
 import { causeOf, type H5wasm, type Hdf5File, loadH5wasm, noteFailure, OpenFile } from './hdf5-file.ts';
 
 type ColumnChoice = Hdf5Columns | ((file: Hdf5File) => Hdf5Columns);
+
+/** A slice takes whole chunks of the file, so it may be far larger than this. */
+const ROWS_PER_BLOCK = 20_000;
 
 /**
  * The rows of an HDF5 or netCDF-4 file: one for each cell of the grid that the columns' datasets span. The file is
@@ -19,17 +22,20 @@ export async function readHdf5(path: string | undefined, columns: ColumnChoice):
   if (path === undefined) {
     throw new TypeError('readHdf5 needs a file on disk. Start from a local path, or give the request a `save` option.');
   }
-  return rowsOf(await loadH5wasm(), path, columns);
+  return offerByColumn(blocksOf(await loadH5wasm(), path, columns));
 }
 
-function* rowsOf(h5wasm: H5wasm, path: string, choice: ColumnChoice): Generator<Row> {
+function* blocksOf(h5wasm: H5wasm, path: string, choice: ColumnChoice): Generator<RowColumns> {
   let file: OpenFile | undefined;
   try {
     file = new OpenFile(h5wasm, path);
     const chosen = typeof choice === 'function' ? choice(file) : choice;
-    const buildRow = rowBuilder<Cells>(Object.keys(chosen), (position) => `columns[${position}](row)`);
+    const names = Object.keys(chosen);
     for (const { rowCount, columns } of new Grid(file, chosen).slices()) {
-      for (let row = 0; row < rowCount; row++) yield buildRow(columns, row);
+      for (let start = 0; start < rowCount; start += ROWS_PER_BLOCK) {
+        const length = Math.min(ROWS_PER_BLOCK, rowCount - start);
+        yield { length, names, columns: columns.map((cells) => valuesOf(cells, start, length)) };
+      }
     }
   } catch (error) {
     noteFailure();
@@ -37,4 +43,10 @@ function* rowsOf(h5wasm: H5wasm, path: string, choice: ColumnChoice): Generator<
   } finally {
     file?.close();
   }
+}
+
+function valuesOf(cells: Cells, start: number, length: number): Value[] {
+  const values = new Array<Value>(length).fill(null);
+  for (let row = 0; row < length; row++) values[row] = cells(start + row);
+  return values;
 }

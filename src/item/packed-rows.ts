@@ -2,7 +2,7 @@
 import { deserialize, serialize } from 'node:v8';
 import type { Row, Value } from './item.ts';
 import { pack, unpack } from './pack.ts';
-import { rowBuilder } from './row-builder.ts';
+import type { RowColumns, Rows } from './rows.ts';
 
 /** One field of all rows. Numbers and text are copied in bulk, which is where the speed comes from. */
 type Column =
@@ -10,7 +10,8 @@ type Column =
   | { readonly text: Uint8Array; readonly lengths: Uint8Array }
   | { readonly values: Value[] };
 
-type Packed = readonly Row[] | { readonly count: number; readonly names: string[]; readonly columns: Column[] };
+type Packed =
+  readonly Row[] | { readonly length: number; readonly names: readonly string[]; readonly columns: Column[] };
 
 /** Fewer rows do not repay laying them out by column. */
 const MIN_ROWS = 64;
@@ -19,10 +20,9 @@ const NULL_TEXT = -1;
 const SAME_TEXT = -2;
 
 /** Rows as bytes: by column if they are many and have the same fields, as large outputs do, and else row by row. */
-export function packRows(rows: readonly Row[]): Buffer {
-  const names = Object.keys(rows[0] ?? {});
-  const columns = rows.length < MIN_ROWS ? undefined : valuesByField(rows, names)?.map(packColumn);
-  const packed = columns === undefined ? rows : { count: rows.length, names, columns };
+export function packRows(rows: Rows): Buffer {
+  const laidOut = Array.isArray(rows) ? (byColumn(rows) ?? rows) : rows;
+  const packed = Array.isArray(laidOut) ? laidOut : { ...laidOut, columns: laidOut.columns.map(packColumn) };
   return pack(survivesPacking(packed) ? packed : serialize(packed));
 }
 
@@ -37,33 +37,16 @@ function survivesPacking(value: unknown): boolean {
   return true;
 }
 
-/** Rows that all have the same fields, as one array a field. */
-export interface RowColumns {
-  readonly count: number;
-  readonly names: readonly string[];
-  readonly columns: readonly Value[][];
-}
-
-export function unpackRows(bytes: Uint8Array): Row[] {
-  return rowsIn(unpackAsStored(bytes));
-}
-
-/** For a reader that wants columns anyway, and is spared an object for each row. */
-export function unpackAsStored(bytes: Uint8Array): Row[] | RowColumns {
+/** The rows as they were stored. */
+export function unpackRows(bytes: Uint8Array): Rows {
   const unpacked = unpack<Packed | Uint8Array>(bytes);
   const packed: Packed = unpacked instanceof Uint8Array ? deserialize(unpacked) : unpacked;
   return 'columns' in packed ? { ...packed, columns: packed.columns.map(unpackColumn) } : (packed as Row[]);
 }
 
-export function rowsIn(stored: Row[] | RowColumns): Row[] {
-  if (Array.isArray(stored)) return stored;
-  const build = rowBuilder<Value[]>(stored.names, (position) => `columns[${position}][row]`);
-  const rows = new Array<Row>(stored.count);
-  for (let row = 0; row < stored.count; row++) rows[row] = build(stored.columns, row);
-  return rows;
-}
-
-function valuesByField(rows: readonly Row[], names: readonly string[]): Value[][] | undefined {
+function byColumn(rows: readonly Row[]): RowColumns | undefined {
+  if (rows.length < MIN_ROWS) return undefined;
+  const names = Object.keys(rows[0] as Row);
   const columns = names.map(() => new Array<Value>(rows.length).fill(null));
   for (let index = 0; index < rows.length; index++) {
     const row = rows[index];
@@ -74,7 +57,7 @@ function valuesByField(rows: readonly Row[], names: readonly string[]): Value[][
     }
     if (place < names.length) return undefined;
   }
-  return columns;
+  return { length: rows.length, names, columns };
 }
 
 function packColumn(values: Value[]): Column {

@@ -1,8 +1,8 @@
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, UsageError } from '../errors.ts';
-import type { Row } from '../item/item.ts';
 import { pack, unpack } from '../item/pack.ts';
+import type { Rows } from '../item/rows.ts';
 import type { Store } from '../store.ts';
 import { Connection } from './connection.ts';
 import { Frontier } from './frontier.ts';
@@ -65,7 +65,7 @@ export class Journal {
     return this.#frontier;
   }
 
-  spills<Part extends { readonly items: Row[] }>(): Spills<Part> {
+  spills<Part extends { readonly items: Rows }>(): Spills<Part> {
     return new Spills(this.#connection, this.#payloads);
   }
 

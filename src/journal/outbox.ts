@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Row } from '../item/item.ts';
+import { type Rows, rowsIn } from '../item/rows.ts';
 import type { Connection } from './connection.ts';
 import type { Payloads } from './payloads.ts';
 
@@ -8,7 +9,7 @@ export interface Parcel {
   readonly sink: string;
   /** The route as JSON. */
   readonly route: string;
-  readonly rows: Row[];
+  readonly rows: Rows;
 }
 
 /** The undelivered rows of one run for one route of one destination. */
@@ -43,7 +44,7 @@ const IN_LANE = 'run = @run AND sink = @sink AND route = @route';
 export class Outbox {
   readonly #connection: Connection;
   readonly #payloads: Payloads;
-  readonly #unwritten = new Map<string, Parcel & { run: number }>();
+  readonly #unwritten = new Map<string, Lane & { rows: Row[] }>();
 
   constructor(connection: Connection, payloads: Payloads) {
     this.#payloads = payloads;
@@ -52,19 +53,20 @@ export class Outbox {
 
   /** Adds rows to the open transaction. Small parcels are joined until `flush`. */
   add(run: number, { sink, route, rows }: Parcel): void {
+    if (rows.length >= ROWS_PER_CHUNK) {
+      this.flush();
+      this.#write({ run, sink, route }, rows);
+      return;
+    }
     const key = `${run} ${route} ${sink}`;
     const joined = this.#unwritten.get(key) ?? { run, sink, route, rows: [] };
     this.#unwritten.set(key, joined);
-    for (const row of rows) joined.rows.push(row);
+    for (const row of rowsIn(rows)) joined.rows.push(row);
     if (joined.rows.length >= ROWS_PER_CHUNK) this.flush();
   }
 
   flush(): void {
-    for (const { run, sink, route, rows } of this.#unwritten.values()) {
-      const { id: payload, bytes } = this.#payloads.save(rows);
-      const sql = 'INSERT INTO chunks VALUES (NULL, ?, ?, ?, NULL, NULL, ?, ?, ?, ?)';
-      this.#connection.run(sql, run, sink, route, payload, rows.length, bytes, Date.now());
-    }
+    for (const joined of this.#unwritten.values()) this.#write(joined, joined.rows);
     this.#unwritten.clear();
   }
 
@@ -142,6 +144,12 @@ export class Outbox {
 
   discard(run: number, sink: string): void {
     this.#delete('run = @run AND sink = @sink', { run, sink });
+  }
+
+  #write({ run, sink, route }: Lane, rows: Rows): void {
+    const { id: payload, bytes } = this.#payloads.save(rows);
+    const sql = 'INSERT INTO chunks VALUES (NULL, ?, ?, ?, NULL, NULL, ?, ?, ?, ?)';
+    this.#connection.run(sql, run, sink, route, payload, rows.length, bytes, Date.now());
   }
 
   #delete(condition: string, parameters: object): void {

@@ -1,5 +1,5 @@
-import type { Row } from '../item/item.ts';
 import { packRows, unpackRows } from '../item/packed-rows.ts';
+import type { Rows } from '../item/rows.ts';
 import type { Connection } from './connection.ts';
 
 export interface Payload {
@@ -10,14 +10,14 @@ export interface Payload {
 /** Packed rows, which spills and the outbox point to. */
 export class Payloads {
   readonly #connection: Connection;
-  readonly #loaded = new WeakMap<readonly Row[], Payload>();
+  readonly #loaded = new WeakMap<Rows, Payload>();
 
   constructor(connection: Connection) {
     this.#connection = connection;
   }
 
-  /** Spilled rows that come through the chain as the same array are untouched, and keep the payload that they have. */
-  save(rows: readonly Row[]): Payload {
+  /** Spilled rows that come through the chain as the same object are untouched, and keep the payload that they have. */
+  save(rows: Rows): Payload {
     const loaded = this.#loaded.get(rows);
     if (loaded !== undefined) {
       this.#loaded.delete(rows);
@@ -28,7 +28,7 @@ export class Payloads {
     return { id: Number(lastInsertRowid), bytes: packed.length };
   }
 
-  load(id: number): Row[] {
+  load(id: number): Rows {
     const packed = this.#connection.get<{ rows: Buffer }>('SELECT rows FROM payloads WHERE id = ?', id)?.rows as Buffer;
     const rows = unpackRows(packed);
     this.#loaded.set(rows, { id, bytes: packed.length });

@@ -1,5 +1,5 @@
-import type { Row } from '../item/item.ts';
 import { pack, unpack } from '../item/pack.ts';
+import type { Rows } from '../item/rows.ts';
 import type { Connection } from './connection.ts';
 import type { Payloads } from './payloads.ts';
 
@@ -10,7 +10,7 @@ interface StoredSpill {
 }
 
 /** The parts of a large output, kept on disk until its attempt has finished. */
-export class Spills<Part extends { readonly items: Row[] }> {
+export class Spills<Part extends { readonly items: Rows }> {
   readonly #connection: Connection;
   readonly #payloads: Payloads;
 

@@ -1,7 +1,9 @@
 import PQueue from 'p-queue';
 import { UsageError } from '../errors.ts';
-import type { Sink } from '../export/delivery/sink.ts';
+import { DEFAULT_ROUTE, type Sink } from '../export/delivery/sink.ts';
+import { ROUTING_KEYS } from '../export/destination.ts';
 import type { Item } from '../item/item.ts';
+import { type RowColumns, type Rows, rowsIn } from '../item/rows.ts';
 import type { Journal } from '../journal/journal.ts';
 import { describeError } from '../log/describe-error.ts';
 import { loadComponent } from '../project/components.ts';
@@ -34,6 +36,8 @@ export class Chain {
   readonly #steps: Step[] = [];
   readonly #stages: { key: string; stage: Stage }[] = [];
   readonly #options: ChainOptions;
+  /** The sinks, if the chain has nothing else. */
+  #onlySinks: readonly string[] | undefined;
 
   private constructor(options: ChainOptions) {
     this.#options = options;
@@ -52,8 +56,9 @@ export class Chain {
   }
 
   /** Gives a promise only when a stage does. */
-  process(items: Item[], harvest: Harvest, from = 0): undefined | Promise<undefined> {
-    let passing = items;
+  process(items: Item[] | Rows, harvest: Harvest, from = 0): undefined | Promise<undefined> {
+    if (!Array.isArray(items) && this.#storeColumns(items, harvest)) return undefined;
+    let passing: Item[] = Array.isArray(items) ? items : rowsIn(items);
     for (let index = from; index < this.#steps.length && passing.length > 0; index++) {
       const result = (this.#steps[index] as Step)(passing, harvest);
       if (result instanceof Promise) return result.then((passed) => this.process(passed, harvest, index + 1));
@@ -75,11 +80,24 @@ export class Chain {
     return errors;
   }
 
+  /** Columns go straight to the sinks when nothing would look at a single item. Gives whether they did. */
+  #storeColumns(rows: RowColumns, harvest: Harvest): boolean {
+    const { settings, events } = this.#options.context;
+    const isJudged = settings.CLOSESPIDER_ITEMCOUNT > 0 || (settings.INCREMENTAL && settings.ITEM_KEY.length > 0);
+    const isRouted = ROUTING_KEYS.some((key) => rows.names.includes(key));
+    if (this.#onlySinks === undefined || isJudged || isRouted || events.listenerCount('itemScraped') > 0) return false;
+    measureCoverage(harvest.coverage, rows, harvest.url);
+    for (const sink of this.#onlySinks) harvest.parcels.push({ sink, route: DEFAULT_ROUTE, rows });
+    harvest.counters.inc('items/exported', rows.length);
+    return true;
+  }
+
   async #build(links: readonly Link[]): Promise<void> {
     const firstSink = links.findIndex(({ kind }) => kind === 'sink');
     const lastSink = links.findLastIndex(({ kind }) => kind === 'sink');
     const copies = links.some(({ kind }) => kind === 'module' || kind === 'files');
 
+    if (links.every((link) => link.kind === 'sink')) this.#onlySinks = links.map(({ sink }) => sink.name);
     if (copies) this.#steps.push(detachTexts);
     for (const [index, link] of links.entries()) {
       if (index === firstSink) this.#steps.push(...this.#stepsBeforeExport());

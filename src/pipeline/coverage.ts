@@ -1,4 +1,5 @@
 import type { Item } from '../item/item.ts';
+import type { RowColumns } from '../item/rows.ts';
 import type { Mask } from '../log/secrets.ts';
 
 export interface FieldCoverage {
@@ -23,10 +24,11 @@ export function emptyCoverage(): Coverage {
 }
 
 /** Counts the items of one page. */
-export function measureCoverage(coverage: Coverage, items: readonly Item[], url: string): void {
+export function measureCoverage(coverage: Coverage, items: Item[] | RowColumns, url: string): void {
   coverage.items += items.length;
   coverage.firstUrl ??= url;
-  countFields(coverage.fields, items, '', 1);
+  if (Array.isArray(items)) countFields(coverage.fields, items, '', 1);
+  else countColumns(coverage.fields, items);
 }
 
 export function addCoverage(total: Coverage, page: Coverage, mask: Mask): void {
@@ -63,12 +65,26 @@ function countFields(fields: Coverage['fields'], items: readonly Item[], prefix:
       }
       const value = item[key];
       if (hasValue(value)) (lastFields[place] as FieldCoverage).filled += 1;
-      if (typeof value === 'object' && value?.constructor === Object && depth < MAX_DEPTH) {
-        countFields(fields, [value as Item], `${prefix}${key}.`, depth + 1);
+      if (isRecord(value) && depth < MAX_DEPTH) {
+        countFields(fields, [value], `${prefix}${key}.`, depth + 1);
       }
       place += 1;
     }
   }
+}
+
+function countColumns(fields: Coverage['fields'], { names, columns }: RowColumns): void {
+  for (const [place, name] of names.entries()) {
+    const field = fieldNamed(fields, name);
+    for (const value of columns[place] ?? []) {
+      if (hasValue(value)) field.filled += 1;
+      if (isRecord(value)) countFields(fields, [value], `${name}.`, 2);
+    }
+  }
+}
+
+function isRecord(value: unknown): value is Item {
+  return typeof value === 'object' && value?.constructor === Object;
 }
 
 function fieldNamed(fields: Coverage['fields'], name: string): FieldCoverage {

@@ -2,6 +2,7 @@ import { Collector } from '../engine/attempt/collector.ts';
 import type { Yield } from '../engine/attempt/outcome.ts';
 import { RequestCodec } from '../engine/attempt/request-codec.ts';
 import type { Item } from '../item/item.ts';
+import { rowsIn } from '../item/rows.ts';
 import type { RequestData } from '../spider/request-data.ts';
 import type { Response } from '../spider/response.ts';
 import type { Spider } from '../spider/spider.ts';
@@ -30,5 +31,9 @@ export async function callBack(spider: Spider, response: Response): Promise<Call
 
   const [unfit] = parts.flatMap((part) => part.unfit);
   if (unfit !== undefined) throw new TypeError(`An item would be rejected, as ${unfit.reason}: ${unfit.shown}`);
-  return { items: parts.flatMap(({ items }) => items), requests: parts.flatMap(({ requests }) => requests), ...ending };
+  return {
+    items: parts.flatMap(({ items }) => rowsIn(items)),
+    requests: parts.flatMap(({ requests }) => requests),
+    ...ending,
+  };
 }

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { packRows, unpackRows } from '../../src/item/packed-rows.ts';
+import { rowsIn } from '../../src/item/rows.ts';
 
 const halves = fc.string({ unit: fc.constantFrom('a', 'é', '🙂', '\ud83d', '\ude00', '\ufeff', '\0'), maxLength: 90 });
 const number = fc.double().map((value) => value + 0);
@@ -18,13 +19,13 @@ const rowsOfOneShape = fc
   });
 
 test('rows come back as they were, whether they are stored by row or by column', () => {
-  const property = fc.property(rowsOfOneShape, (rows) => assert.deepEqual(unpackRows(packRows(rows)), rows));
+  const property = fc.property(rowsOfOneShape, (rows) => assert.deepEqual(rowsIn(unpackRows(packRows(rows))), rows));
   fc.assert(property, { seed: 7, numRuns: 150 });
 });
 
 test('many rows keep their own fields and order when one differs', () => {
   for (const odd of [{ a: 1 }, { b: 2, a: 1 }, { a: 1, b: 2, c: 3 }, {}]) {
     const rows = [...Array.from({ length: 100 }, (_, a) => ({ a, b: 'same' })), odd];
-    assert.equal(JSON.stringify(unpackRows(packRows(rows))), JSON.stringify(rows));
+    assert.equal(JSON.stringify(rowsIn(unpackRows(packRows(rows)))), JSON.stringify(rows));
   }
 });

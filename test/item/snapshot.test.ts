@@ -5,6 +5,7 @@ import { digestOf } from '../../src/item/identity.ts';
 import { toJson } from '../../src/item/json.ts';
 import { pack, unpack } from '../../src/item/pack.ts';
 import { packRows, unpackRows } from '../../src/item/packed-rows.ts';
+import { rowsIn } from '../../src/item/rows.ts';
 import { Snapshotter } from '../../src/item/snapshot.ts';
 
 const snapshot = (item) => new Snapshotter().row(item);
@@ -81,8 +82,8 @@ test('rows of one shape come back the same from their columns', () => {
     const packed = packRows([...rows, ...strays]);
     assert.ok(strays.length > 0 || 'columns' in unpack(packed));
     // Row by row, -0 comes back as 0.
-    assert.equal(toJson(unpackRows(packed)), toJson([...rows, ...strays]));
-    if (strays.length === 0) assert.deepEqual(unpackRows(packed), rows);
+    assert.equal(toJson(rowsIn(unpackRows(packed))), toJson([...rows, ...strays]));
+    if (strays.length === 0) assert.deepEqual(rowsIn(unpackRows(packed)), rows);
   });
   fc.assert(property, { seed: 5, numRuns: 60 });
 });

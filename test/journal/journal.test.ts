@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { unpackRows } from '../../src/item/packed-rows.ts';
+import { rowsIn } from '../../src/item/rows.ts';
 import { Journal } from '../../src/journal/journal.ts';
 import { scratchFolder } from '../support/project.ts';
 
@@ -41,7 +42,9 @@ test('whatever is lost between commits, each row is delivered once and a batch n
       const id = journal.outbox.seal(LANE, LIMITS);
       if (id === undefined) return false;
       journal.commit({ durable: true });
-      const names = journal.outbox.read(LANE, id).flatMap(({ bytes }) => unpackRows(bytes).map(({ name }) => name));
+      const names = journal.outbox
+        .read(LANE, id)
+        .flatMap(({ bytes }) => rowsIn(unpackRows(bytes)).map(({ name }) => name));
       assert.deepEqual(names, sent.get(id) ?? names);
       assert.equal(names.length % 2, 0, 'a response was split');
       sent.set(id, names);

@@ -1,5 +1,7 @@
 import { inspect } from 'node:util';
 import { CloseSpider } from '../../errors.ts';
+import type { Row } from '../../item/item.ts';
+import { BY_COLUMN, isFlat, type RowColumns, rowsIn } from '../../item/rows.ts';
 import { Snapshotter, UnfitValue } from '../../item/snapshot.ts';
 import { Request } from '../../spider/request.ts';
 import type { RequestData } from '../../spider/request-data.ts';
@@ -29,7 +31,7 @@ export class Collector {
   readonly #parent: RequestData;
   readonly #options: CollectorOptions;
   readonly #snapshotter = new Snapshotter();
-  #part: Yield = { items: [], requests: [], unfit: [] };
+  #part: Yield & { items: Row[] } = { items: [], requests: [], unfit: [] };
   #partBytes = FIRST_PART_BYTES;
   #watchdog: NodeJS.Timeout | undefined;
   #isAbandoned = false;
@@ -43,6 +45,8 @@ export class Collector {
     try {
       let result = callback();
       if (result instanceof Promise) result = await this.#watch(result);
+      const blocks: Iterable<RowColumns> | undefined = Reflect.get(Object(result), BY_COLUMN);
+      if (blocks !== undefined) return await this.#collectBlocks(blocks);
       if (isAsyncIterable(result)) {
         await this.#watch(this.#drain(result));
       } else {
@@ -55,6 +59,22 @@ export class Collector {
       if (error instanceof CloseSpider) return { output: this.#part, closeReason: error.message };
       throw error;
     }
+  }
+
+  /** Each block is a part of its own, and the last one stays in memory. */
+  async #collectBlocks(blocks: Iterable<RowColumns>): Promise<Collected> {
+    let output: Yield = this.#part;
+    for (const block of blocks) {
+      if (output.items.length + output.unfit.length > 0) await this.#options.spill(output);
+      this.#part = { items: [], requests: [], unfit: [] };
+      if (isFlat(block)) {
+        output = { ...this.#part, items: block };
+      } else {
+        for (const row of rowsIn(block)) this.#addItem(row);
+        output = this.#part;
+      }
+    }
+    return { output };
   }
 
   async #drain(values: AsyncIterable<unknown>): Promise<void> {

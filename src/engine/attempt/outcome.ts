@@ -1,6 +1,6 @@
 import type { Receipt } from '../../fetch/receipt.ts';
 import type { Order, Problem } from '../../fetch/transport.ts';
-import type { Row } from '../../item/item.ts';
+import type { Rows } from '../../item/rows.ts';
 import type { RequestData } from '../../spider/request-data.ts';
 import type { StateChange } from '../../spider/state.ts';
 
@@ -15,7 +15,7 @@ export type Task = (
 
 /** What a callback yielded, or a part of it. */
 export interface Yield {
-  readonly items: Row[];
+  readonly items: Rows;
   readonly requests: RequestData[];
   /** Items that are not data, each as far as it can be shown. */
   readonly unfit: { readonly shown: string; readonly reason: string }[];

@@ -1,8 +1,8 @@
 import { hostOf } from '../../fetch/gate.ts';
 import type { Receipt } from '../../fetch/receipt.ts';
 import type { Problem } from '../../fetch/transport.ts';
-import type { Row } from '../../item/item.ts';
 import { toText } from '../../item/json.ts';
+import { type Rows, rowsIn } from '../../item/rows.ts';
 import { describeError } from '../../log/describe-error.ts';
 import type { Logger } from '../../log/logger.ts';
 import { type Mask, maskData } from '../../log/secrets.ts';
@@ -120,8 +120,8 @@ export class Tally {
     this.#now().items += counters.get('items/exported');
   }
 
-  sample(rows: readonly Row[]): void {
-    for (const row of rows.slice(0, MAX_SAMPLES - this.record.samples.length)) {
+  sample(rows: Rows): void {
+    for (const row of rowsIn(rows, MAX_SAMPLES - this.record.samples.length)) {
       const fields = Object.entries(maskData(row, this.#mask)).slice(0, MAX_SAMPLE_FIELDS);
       this.record.samples.push(
         Object.fromEntries(fields.map(([name, value]) => [name, toText(value).slice(0, MAX_TEXT)])),

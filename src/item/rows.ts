@@ -1,0 +1,51 @@
+import type { Row, Value } from './item.ts';
+
+/** Rows that all have the same fields, as one array a field. */
+export interface RowColumns {
+  readonly length: number;
+  readonly names: readonly string[];
+  readonly columns: readonly Value[][];
+}
+
+/** Making an object of each row is most of the cost of a bulk load, so rows stay in columns until someone needs them. */
+export type Rows = Row[] | RowColumns;
+
+/** A sequence of rows may offer the same rows as blocks of columns under this key, until it is first read. */
+export const BY_COLUMN = Symbol('rows by column');
+
+/** The rows as objects, or the first `count` of them. */
+export function rowsIn(rows: Rows, count = rows.length): Row[] {
+  if (Array.isArray(rows)) return count < rows.length ? rows.slice(0, count) : rows;
+  const build = rowBuilder(rows.names);
+  const objects = new Array<Row>(Math.min(count, rows.length));
+  for (let row = 0; row < objects.length; row++) objects[row] = build(rows.columns, row);
+  return objects;
+}
+
+export function offerByColumn(blocks: Iterable<RowColumns>): Generator<Row> {
+  function* objects(): Generator<Row> {
+    Reflect.deleteProperty(rows, BY_COLUMN);
+    for (const block of blocks) yield* rowsIn(block);
+  }
+  const rows = Object.assign(objects(), { [BY_COLUMN]: blocks });
+  return rows;
+}
+
+/** Whether the columns hold only values that need no copy. */
+export function isFlat({ columns }: RowColumns): boolean {
+  for (const values of columns) {
+    for (let index = 0; index < values.length; index++) {
+      const value = values[index];
+      if (typeof value !== 'number' && typeof value !== 'string' && value !== null) return false;
+    }
+  }
+  return true;
+}
+
+/** Compiles an object literal, which is several times faster than setting each field. Names go in as JSON text. */
+function rowBuilder(names: readonly string[]): (columns: RowColumns['columns'], row: number) => Row {
+  // In a literal, only the computed form of __proto__ makes a field.
+  const keyOf = (name: string) => (name === '__proto__' ? '["__proto__"]' : JSON.stringify(name));
+  const fields = names.map((name, position) => `${keyOf(name)}: columns[${position}][row]`);
+  return new Function('columns', 'row', `return { ${fields.join(', ')} };`) as ReturnType<typeof rowBuilder>;
+}

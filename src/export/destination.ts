@@ -108,6 +108,8 @@ export interface Destination {
   finish(finish: Finish): Promise<void>;
   /** What `write` would create or alter, as sentences. Writes nothing. */
   plan(batch: Batch): Promise<readonly string[]>;
+  /** Whether the table of the default route exists. */
+  hasTable?(): Promise<boolean>;
   /** Runs SQL. `{table}` in it stands for the default table, quoted. */
   query?(sql: string): Promise<QueryResult>;
   close(): Promise<void>;

@@ -166,3 +166,12 @@ test('granules load into BigQuery, and loading them again doubles no row', needs
   assert.deepEqual([rows.length, omps.length, omps.filter((row) => row.pbl === null).length], [14_960, 14_400, 3127]);
   assert.equal(bigquery.types('scraped.so2').time, 'TIMESTAMP');
 });
+
+test('a table that is gone is filled anew', needsShared(), async (t) => {
+  const folder = so2Project(t, { 'data/a.nc4': granule(OMI) });
+  await folder.run(['so2']);
+  rmSync(folder.path('storage/items.db'));
+  assert.match((await folder.run(['so2'])).stderr, /The table is missing/);
+  assert.deepEqual(folder.counts(), { 'a.nc4': 560 });
+  assert.match((await folder.run(['so2'])).stderr, /1 page not parsed again/);
+});

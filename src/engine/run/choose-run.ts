@@ -5,7 +5,7 @@ import { START_DONE } from '../crawl/start-feeder.ts';
 import { newRunRecord, type RunRecord, totalsOf } from '../stats/run-record.ts';
 import { baselineIn, fieldBaselineIn } from './checks.ts';
 import { ClosingMark } from './closing-mark.ts';
-import { bindStateTo } from './incremental-state.ts';
+import { bindStateTo, forgetIfTableIsGone } from './incremental-state.ts';
 import { addSinks, Run, type RunParts, waitsForChecks } from './run.ts';
 import { checkSameTerms, hasMoved, placeOf } from './same-terms.ts';
 
@@ -63,6 +63,7 @@ async function begin(history: readonly RunRecord[], choices: Choices, options: {
   const { job, journal } = choices;
   const record = newRunRecord((history[0]?.number ?? 0) + 1, job);
   const sinks = [...choices.sinks, await choices.openRejected(record)];
+  if (job.settings.INCREMENTAL) await forgetIfTableIsGone(sinks, journal, job);
   journal.clearForNewRun(job.settings.KEEP_RUNS);
   // Otherwise a long row of failed runs would push the good ones out, and the next bad run would pass.
   for (const good of [...baselineIn(history), ...fieldBaselineIn(history)]) journal.saveRun(good);

@@ -1,9 +1,24 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { DEFAULT_ROUTE, type Sink } from '../../export/delivery/sink.ts';
 import type { Journal } from '../../journal/journal.ts';
 import type { Job } from '../../project/job.ts';
 import { type RunRecord, totalsOf } from '../stats/run-record.ts';
 import { runFileOf } from './paths.ts';
+
+/** The sinks whose default table mirrors the source, having been upserted by an incremental run. */
+const MIRRORS = 'incremental mirrors';
+
+/** A table that was dropped, or went with its database file, has to be filled anew. */
+export async function forgetIfTableIsGone(sinks: readonly Sink[], journal: Journal, { spider }: Job): Promise<void> {
+  const mirrors = journal.jobStore<boolean>(MIRRORS);
+  for (const { name, destination } of sinks) {
+    if (!mirrors.get(name) || (await destination.hasTable?.()) !== false) continue;
+    spider.logger.info(`The table is missing from ${destination.label}, so this run exports everything.`);
+    journal.versions.forgetAll();
+    mirrors.delete(name);
+  }
+}
 
 /** What was delivered to other places says nothing about these, so they get everything, as they do with `--fresh`. */
 export function bindStateTo(
@@ -32,6 +47,9 @@ export function bindStateTo(
 export function advanceState(run: RunRecord, journal: Journal, job: Job): void {
   if (run.incrementalKey === undefined) return;
   const hasKey = run.incrementalKey.length > 0;
+  for (const [name, { mode, routes, delivered }] of Object.entries(run.sinks)) {
+    if (mode === 'upsert' && delivered > 0 && routes.includes(DEFAULT_ROUTE)) journal.jobStore(MIRRORS).set(name, true);
+  }
   const isGood = run.status === 'passed' || run.status === 'accepted';
   const hasRefusals = Object.values(run.sinks).some(({ refused }) => refused > 0);
   // Pages that gave nothing to a broken spider must not count as unchanged for the mended one.

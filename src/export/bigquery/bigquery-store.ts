@@ -87,6 +87,11 @@ export class BigQueryStore implements TableStore {
     }
   }
 
+  async hasTable(): Promise<boolean> {
+    const session = await this.#connect();
+    return (await session.catalog.findTable(this.#tableOf(session, {}))) !== undefined;
+  }
+
   async query(sql: string): Promise<QueryResult> {
     const session = await this.#connect();
     const table = this.#tableOf(session, {});

@@ -86,6 +86,10 @@ export class SqlStore implements TableStore {
     }
   }
 
+  hasTable(): Promise<boolean> {
+    return this.#reading(async (connection) => (await connection.describe(this.#nameOf({}))) !== undefined);
+  }
+
   query(sql: string): Promise<QueryResult> {
     return this.#reading(async (connection) => {
       const dialect = this.#dialect;

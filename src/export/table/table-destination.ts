@@ -72,6 +72,7 @@ export function createTableDestination(context: DestinationContext, store: Table
     write,
     plan,
     finish: (finish) => store.finish(finish),
+    hasTable: store.hasTable?.bind(store),
     query: store.query?.bind(store),
     close: () => store.close(),
   };

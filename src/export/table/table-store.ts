@@ -60,7 +60,7 @@ export interface Table {
 
 /** What a table destination supplies: names, types and writes. `createTableDestination` adds the rest. */
 export interface TableStore
-  extends Pick<Destination, 'label' | 'batching' | 'routeOf' | 'open' | 'finish' | 'query' | 'close'> {
+  extends Pick<Destination, 'label' | 'batching' | 'routeOf' | 'open' | 'finish' | 'hasTable' | 'query' | 'close'> {
   readonly capabilities: Capabilities;
   readonly metadata: Metadata;
   /** The only item fields to store. Default: all. */

@@ -37,9 +37,6 @@ async function main([first, ...rest]: string[]): Promise<number> {
 // A reader such as `head` may leave early, which is no fault.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
-// A library that Crawlee loads would let this signal end the process. Heard here, a file size limit is a write error.
-process.on('SIGXFSZ', () => {});
-
 const exitCode = await main(process.argv.slice(2)).catch(reportError);
 
 // A callback that outlived its deadline may still hold a timer, so the process ends once its output is out.

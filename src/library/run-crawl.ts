@@ -1,4 +1,3 @@
-import { loadCrawlee } from '../engine/crawlee/load-crawlee.ts';
 import { journalPathOf } from '../engine/run/paths.ts';
 import { EXIT_CODES, type RunOptions, type RunResult, runJob } from '../engine/run/run-job.ts';
 import { statsOf } from '../engine/stats/run-record.ts';
@@ -23,7 +22,6 @@ export async function runCrawl(
   loop: ItemLoop | undefined,
 ): Promise<StatValues> {
   requireSqlite();
-  loadCrawlee();
   const projectDir = process.cwd();
   const found =
     typeof spider === 'string' ? await findSpider(spider, args, projectDir) : { spider: createSpider(spider, args) };

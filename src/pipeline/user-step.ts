@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import { inspect } from 'node:util';
 import type PQueue from 'p-queue';
 import { DropItem } from '../errors.ts';
@@ -69,7 +70,9 @@ export function userStep(key: string, stage: Stage, { spider, queue, isAfterExpo
   }
 
   return (items, harvest) => {
-    const results = items.map((item) => (isAsynchronous ? queue.add(() => call(item)) : call(item)));
+    // The queue would start a call in the context of the one before, and spider.state goes by the context.
+    const queued = (item: Item) => queue.add(AsyncResource.bind(() => call(item)));
+    const results = items.map((item) => (isAsynchronous ? queued(item) : call(item)));
     if (!isAsynchronous) return sort(items, results, harvest);
     const watchdog = setTimeout(warnOfStall, stallSecs * 1000, harvest.url);
     return Promise.all(results).then((settled) => {

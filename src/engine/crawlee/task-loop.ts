@@ -1,5 +1,6 @@
-import { createRequire } from 'node:module';
-import type { BasicCrawlerOptions, IRequestManager, Request } from '@crawlee/basic';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { BasicCrawlerOptions, IRequestManager, Request } from 'crawlee';
+import { loadCrawlee } from './load-crawlee.ts';
 
 /** Where the loop gets its work. */
 export interface TaskSource {
@@ -16,8 +17,7 @@ const NO_TIMEOUT_SECS = 2_000_000;
 
 /** Runs a source's tasks on Crawlee's `BasicCrawler`, at a fixed concurrency, until the source is finished. */
 export async function runTasks(source: TaskSource, concurrency: number): Promise<void> {
-  // The barrel `crawlee` takes three times as long to load, and the ESM wrapper adds a scan of every export.
-  const crawlee: typeof import('@crawlee/basic') = createRequire(import.meta.url)('@crawlee/basic');
+  const crawlee = loadCrawlee();
   const configuration = new crawlee.Configuration();
   // CRAWLEE_* variables and crawlee.json would win over options, and could make it purge or write ./storage.
   const fixed = {
@@ -27,7 +27,9 @@ export async function runTasks(source: TaskSource, concurrency: number): Promise
   };
   const defaultOf = configuration.get.bind(configuration);
   configuration.get = (key, fallback) => Reflect.get(fixed, key) ?? defaultOf(key, fallback);
-  configuration.useStorageClient(configuration.createMemoryStorage({ persistStorage: false, writeMetadata: false }));
+  const storage = configuration.createMemoryStorage({ persistStorage: false, writeMetadata: false });
+  // There is nothing to write, and a storage with a teardown makes Crawlee leave a timer of a second behind.
+  configuration.useStorageClient(Object.assign(storage, { teardown: undefined }));
 
   // Concurrency is fixed, so readings of the system's load, for which it starts `ps`, would go unused.
   const events = new crawlee.LocalEventManager(configuration);
@@ -74,6 +76,8 @@ export async function runTasks(source: TaskSource, concurrency: number): Promise
   process.on('newListener', removeCrawleeSigint);
   try {
     await crawler.run();
+    // Its last timer is one of a millisecond.
+    await sleep(1);
   } finally {
     process.off('newListener', removeCrawleeSigint);
     source.onWork = () => {};

@@ -1,7 +1,18 @@
-// Compiles src into a clean dist, and adds what is generated from the settings' schemas.
+// Builds a clean dist from src, and adds what is generated from the settings' schemas.
 import { execSync } from 'node:child_process';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { buildSync } from 'esbuild';
 import { SETTING_SCHEMAS } from '../src/settings/schema.ts';
+
+/** What is loaded by its path: the package's exports, the command, and each kind of thread. */
+const ENTRY_POINTS = [
+  'src/index.ts',
+  'src/testing/index.ts',
+  'src/cli/main.ts',
+  'src/check/replay-thread.ts',
+  'src/engine/workers/thread-main.ts',
+  'src/export/sql/writer-thread.ts',
+];
 
 const DECLARATIONS = 'dist/settings/schema.d.ts';
 
@@ -35,6 +46,18 @@ function jsonSchema(): object {
 }
 
 rmSync('dist', { recursive: true, force: true });
+// Node takes about half a millisecond to load a module, so our own are joined. Packages stay as they are installed.
+buildSync({
+  entryPoints: ENTRY_POINTS,
+  outdir: 'dist',
+  bundle: true,
+  splitting: true,
+  packages: 'external',
+  platform: 'node',
+  format: 'esm',
+  target: 'node20.19',
+  tsconfig: 'tsconfig.build.json',
+});
 try {
   execSync('tsc -p tsconfig.build.json', { stdio: 'inherit' });
 } catch {

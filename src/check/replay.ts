@@ -2,10 +2,9 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Worker } from 'node:worker_threads';
 import { UsageError } from '../errors.ts';
 import type { Layer } from '../settings/merge.ts';
-import { PACKAGE_DIR } from '../version.ts';
+import { startThread } from '../start-thread.ts';
 import type { Conditions } from './expected-file.ts';
 import type { Findings } from './findings.ts';
 
@@ -29,7 +28,7 @@ export type ReplayAnswer = Replayed | { readonly problem: string };
  */
 export async function replay(order: ReplayOrder): Promise<Replayed> {
   const scratch = mkdtempSync(join(tmpdir(), 'crawlpipe-'));
-  const thread = new Worker(join(PACKAGE_DIR, 'dist/check/replay-thread.js'), { workerData: { ...order, scratch } });
+  const thread = startThread('check/replay-thread', { workerData: { ...order, scratch } });
   try {
     const ended = once(thread, 'exit').then(() => [{ problem: 'The spider ended the process during the replay.' }]);
     const [answer]: ReplayAnswer[] = await Promise.race([once(thread, 'message'), ended]);

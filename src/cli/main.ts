@@ -30,7 +30,7 @@ async function main([first, ...rest]: string[]): Promise<number> {
     return first === undefined ? exitCodeOf(new UsageError()) : 0;
   }
   const name = isCommandName(first) ? first : 'run';
-  const { command }: { command: Command } = await import(`./commands/${name}.js`);
+  const { command }: { command: Command } = await import(`./commands/${name}.ts`);
   return runCommand(name, COMMANDS[name], command, name === first ? rest : [first, ...rest]);
 }
 

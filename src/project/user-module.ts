@@ -4,6 +4,7 @@ import { join, relative } from 'node:path';
 import { createJiti } from 'jiti';
 import { UsageError } from '../errors.ts';
 import { describeError } from '../log/describe-error.ts';
+import { INDEX_URL } from '../version.ts';
 
 export const MODULE_EXTENSIONS = ['.ts', '.js', '.mjs', '.mts', '.cjs'];
 
@@ -12,7 +13,7 @@ export type UserModule = Readonly<Record<string, unknown>>;
 /** Loads a user's file, or a package as seen from `projectDir`, with no build step. */
 export async function importUserModule(specifier: string, projectDir: string): Promise<UserModule> {
   // Wherever the file lies, its 'crawlpipe' is this running copy, so that classes compare equal.
-  const crawlpipe: object = await import(new URL('../index.js', import.meta.url).href);
+  const crawlpipe: object = await import(INDEX_URL);
   const jiti = createJiti(join(projectDir, 'index.js'), { virtualModules: { crawlpipe }, interopDefault: false });
   try {
     if (isFile(specifier) && !isUtf8(readFileSync(specifier)))

@@ -1,7 +1,8 @@
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import type { TransportOptions } from '../../fetch/create-transport.ts';
 import { describeError } from '../../log/describe-error.ts';
 import type { SettingsSources } from '../../project/job.ts';
+import { startThread } from '../../start-thread.ts';
 import type { Assignment } from './assignment.ts';
 import { type Parcel, postParcel } from './messages.ts';
 
@@ -20,8 +21,6 @@ export type ThreadEnd =
   /** `other-code` and `unloadable` come before any task. */
   | { readonly kind: 'crashed' | 'other-code' | 'unloadable'; readonly message: string };
 
-const MAIN = new URL('./thread-main.js', import.meta.url).href;
-
 /** Time for a browser to close. A thread that takes longer is stuck in a callback. */
 const CLOSE_TIMEOUT_MS = 5000;
 
@@ -32,8 +31,7 @@ export class Thread {
   #end: ThreadEnd | undefined;
 
   constructor(data: ThreadData, onParcel: (parcel: Parcel) => void) {
-    // A thread inherits Node's options, and some of them, such as --input-type, forbid starting from a file.
-    this.#worker = new Worker(`import(${JSON.stringify(MAIN)})`, { eval: true, workerData: data });
+    this.#worker = startThread('engine/workers/thread-main', { workerData: data });
     this.#worker.on('message', (message: Parcel | ThreadEnd) => {
       if (message instanceof Uint8Array) onParcel(message);
       else this.#stop(message);

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import { DEFAULT_SETTINGS } from '../../settings/schema.ts';
+import { startThread } from '../../start-thread.ts';
 import { PackedChunk } from '../delivery/packed-chunk.ts';
 import {
   type Batch,
@@ -31,13 +32,13 @@ export function withThreadedWrites(
 ): Destination {
   let thread: Worker | undefined;
 
-  function startThread(): Worker {
+  function startWriter(): Worker {
     // Other settings, such as a stage's options, may hold what cannot cross to a thread.
     const { SQL_TABLE, WRITE_MODE, ITEM_KEY, MERGE_KEY } = settings;
     const needed = { ...DEFAULT_SETTINGS, SQL_TABLE, WRITE_MODE, ITEM_KEY, MERGE_KEY };
     const workerData: WriterSetup = { settings: needed, spider, url };
     const resourceLimits = { maxYoungGenerationSizeMb: 48 };
-    const started = new Worker(new URL('./writer-thread.js', import.meta.url), { workerData, resourceLimits });
+    const started = startThread('export/sql/writer-thread', { workerData, resourceLimits });
     // The write that is under way hears of the error too, and delivery then sends no more.
     return started.on('error', () => {
       thread = undefined;
@@ -47,7 +48,7 @@ export function withThreadedWrites(
   async function write(batch: Batch): Promise<Written> {
     const chunks = batch.chunks.filter((chunk) => chunk instanceof PackedChunk);
     if (chunks.reduce((rows, { count }) => rows + count, 0) < (thread ? 1 : MIN_ROWS)) return destination.write(batch);
-    thread ??= startThread();
+    thread ??= startWriter();
     const { id, run, route, mode } = batch;
     thread.postMessage({ id, run, route, mode, chunks } satisfies WriterOrder);
     const [answer] = (await once(thread, 'message')) as [WriterAnswer];

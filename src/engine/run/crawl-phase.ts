@@ -1,5 +1,5 @@
 import { problemOfStatus } from '../../fetch/status.ts';
-import { FetchError } from '../../fetch/transport.ts';
+import { FetchError, type Problem } from '../../fetch/transport.ts';
 import { describeError } from '../../log/describe-error.ts';
 import { Chain, type Link } from '../../pipeline/chain.ts';
 import type { StageContext } from '../../pipeline/stage.ts';
@@ -92,17 +92,21 @@ function countedFetch(fetcher: SideFetcher, tally: Tally, settings: StageContext
   return async (target) => {
     // Its URL comes from a page, so it has a link's rights and not those of a start request.
     const request = { url: typeof target === 'string' ? target : target.url, depth: 1 };
+    const fail = (problem: Problem) => {
+      tally.counters.inc('requests/failed_in_stages');
+      tally.failed(request, problem);
+    };
     try {
       const { response, release } = await fetcher.fetch(target, (data) => ({ ...data, depth: request.depth }));
       await release();
       tally.counters.inc('requests/total');
       if (response.status < 400) tally.succeeded();
-      else tally.failed(request, problemOfStatus(response.status, settings));
+      else fail(problemOfStatus(response.status, settings));
       return response;
     } catch (error) {
       if (error instanceof FetchError) {
         tally.counters.inc('requests/total');
-        tally.failed(request, error);
+        fail(error);
       }
       throw error;
     }

@@ -109,7 +109,9 @@ function adviceFor({ ending, record }: RunResult, command: string): string[] {
   if (ok === 0 && record.problems.some(({ title }) => title === 'unreachable')) {
     advice.push(`The network seems unreachable. \`crawl ${command} --offline\` uses the spider's recorded responses.`);
   }
-  if (failed > 0) advice.push(`\`crawl retry ${job}\` fetches only the failed requests.`);
+  // A stage's downloads are not in the frontier, so only a new run repeats them.
+  if (failed > (record.counters['requests/failed_in_stages'] ?? 0))
+    advice.push(`\`crawl retry ${job}\` fetches only the failed requests.`);
   if (ending === 'failed' && record.coverage.items > 0)
     advice.push(`\`crawl publish ${job}\` accepts the run as it is.`);
   return advice;

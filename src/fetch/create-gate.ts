@@ -6,13 +6,13 @@ import { type Resolver, systemResolver } from './addresses.ts';
 import { type Admission, type Gate, hostOf } from './gate.ts';
 import { abandoned } from './http/errors.ts';
 import type { NewCookies } from './policy/cookies.ts';
+import { ErrandFetcher, type ErrandGate } from './policy/errand-fetcher.ts';
 import { metaOf } from './policy/meta.ts';
 import { OrderMaker } from './policy/order-maker.ts';
 import { Pacer } from './policy/pacer.ts';
 import { isStart, Reach } from './policy/reach.ts';
 import { nextHop } from './policy/redirect.ts';
 import { Robots } from './policy/robots.ts';
-import { SideFetcher, type SideGate } from './policy/side-fetcher.ts';
 import type { Slot } from './policy/slot.ts';
 import type { Receipt } from './receipt.ts';
 import { FetchError, type Order, type Problem, type Reply, type Transport } from './transport.ts';
@@ -39,14 +39,14 @@ export function createGate(options: GateOptions): Gate {
   return new PolicyGate(options);
 }
 
-class PolicyGate implements Gate, SideGate {
+class PolicyGate implements Gate, ErrandGate {
   onWake: (host: string) => void = () => {};
   readonly #options: GateOptions;
   readonly #pacer: Pacer;
   readonly #reach: Reach;
   readonly #robots: Robots;
   readonly #orders: OrderMaker;
-  readonly #side: SideFetcher;
+  readonly #side: ErrandFetcher;
   readonly #explained = new Set<string>();
   #isClosed = false;
 
@@ -64,7 +64,7 @@ class PolicyGate implements Gate, SideGate {
       onCrawlDelay: (host, delayMs) => this.#pacer.slot(host).obey(delayMs),
     });
     this.#orders = new OrderMaker(settings, store);
-    this.#side = new SideFetcher(this, transport, settings);
+    this.#side = new ErrandFetcher(this, transport, settings);
   }
 
   waitMs(host: string): number {

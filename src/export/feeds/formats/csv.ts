@@ -4,7 +4,7 @@ import type { Row } from '../../../item/item.ts';
 import { type Ends, type ExistingFile, endsWithLineBreak, NO_ENDS } from '../existing-file.ts';
 import { CsvTable, LENIENT_PARSING } from './csv-table.ts';
 import type { FeedFormat, FormatContext } from './format.ts';
-import { packRows, unpackRows } from './packed-rows.ts';
+import { deserializeRows, serializeRows } from './spooled-rows.ts';
 
 const BYTE_ORDER_MARK = '\ufeff';
 const PIECE_CHARACTERS = 256 * 1024;
@@ -24,7 +24,7 @@ export function csvFormat({ fields, delimiter, hasByteOrderMark, note }: FormatC
 
   return {
     check: tableOf,
-    pack: packRows,
+    pack: serializeRows,
 
     extend(ends: Ends, rows: readonly Row[]) {
       const table = tableOf(ends);
@@ -37,14 +37,14 @@ export function csvFormat({ fields, delimiter, hasByteOrderMark, note }: FormatC
     async *compose(existing, parts) {
       const table = tableOf(existing ?? NO_ENDS);
       let hasRows = false;
-      for await (const rows of unpackRows(parts)) {
+      for await (const rows of deserializeRows(parts)) {
         table.placeFieldsOf(rows);
         hasRows = true;
       }
       for (const field of table.caseTwins) note(`"${field}" gets a new column, as the header has it in another case`);
       if (existing && table.oldWidth > 0) yield* widened(existing, table);
       else if (hasRows || table.width > 0) yield headerLine(table);
-      for await (const rows of unpackRows(parts)) yield table.lines(rows);
+      for await (const rows of deserializeRows(parts)) yield table.lines(rows);
     },
   };
 }

@@ -3,9 +3,9 @@ import type { ItemSchema, Value } from '../../../item/item.ts';
 import type { Column } from '../../schema/column.ts';
 import { fitRows } from '../../schema/fit-rows.ts';
 import type { FeedFormat, FormatContext, Parts } from './format.ts';
-import { packRows, unpackRows } from './packed-rows.ts';
 import { COLUMNS_KEY, openParquet, storedColumns } from './parquet-file.ts';
 import { PARQUET_CAPABILITIES, schemaOf, storedValue } from './parquet-schema.ts';
+import { deserializeRows, serializeRows } from './spooled-rows.ts';
 
 const ROW_GROUP_BYTES = 2 * 1024 * 1024;
 
@@ -17,7 +17,7 @@ export function parquetFormat(context: FormatContext): FeedFormat {
   /** The columns grow from group to group as a table's would, and the same way each time. */
   async function* fits(parts: Parts, oldColumns: readonly Column[]) {
     let columns = oldColumns;
-    for await (const rows of unpackRows(parts, ROW_GROUP_BYTES)) {
+    for await (const rows of deserializeRows(parts, ROW_GROUP_BYTES)) {
       const fit = fitRows(rows, { ...options, columns });
       columns = fit.columns;
       yield { ...fit, rowCount: rows.length };
@@ -26,7 +26,7 @@ export function parquetFormat(context: FormatContext): FeedFormat {
 
   return {
     check: (existing) => openParquet(existing.path),
-    pack: packRows,
+    pack: serializeRows,
 
     async *compose(existing, parts) {
       const old = existing && (await openParquet(existing.path));

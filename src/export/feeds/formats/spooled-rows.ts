@@ -3,12 +3,12 @@ import type { Row } from '../../../item/item.ts';
 import type { Parts } from './format.ts';
 
 /** For formats that cannot lay out a row before they have seen every row. */
-export function packRows(rows: readonly Row[]): Buffer {
+export function serializeRows(rows: readonly Row[]): Buffer {
   return serialize(rows);
 }
 
-/** Joins small batches until they take `groupBytes` packed. */
-export async function* unpackRows(parts: Parts, groupBytes = 0): AsyncGenerator<Row[]> {
+/** Joins small batches until they take `groupBytes` in the spool. */
+export async function* deserializeRows(parts: Parts, groupBytes = 0): AsyncGenerator<Row[]> {
   let group: Row[][] = [];
   let sizeBytes = 0;
   for await (const part of parts()) {

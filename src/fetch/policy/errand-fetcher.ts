@@ -10,21 +10,21 @@ import { FetchError, type Order, type Reply, type Transport } from '../transport
 import type { NewCookies } from './cookies.ts';
 import { metaOf, retriesFor } from './meta.ts';
 
-export interface SideGate extends Pick<Gate, 'settle' | 'redirect' | 'backoffMs'> {
+export interface ErrandGate extends Pick<Gate, 'settle' | 'redirect' | 'backoffMs'> {
   /** Waits until the request may go, and takes a place in its host's slot. */
   admitInTurn(request: RequestData): Promise<Order>;
   keepCookies(request: RequestData, cookies: NewCookies): void;
 }
 
 /** Fetches outside the frontier, doing the retries and redirects that the engine does for the frontier. */
-export class SideFetcher {
-  readonly #gate: SideGate;
+export class ErrandFetcher {
+  readonly #gate: ErrandGate;
   readonly #transport: Transport;
   readonly #settings: Settings;
   readonly #queue: PQueue;
   readonly #closing = new AbortController();
 
-  constructor(gate: SideGate, transport: Transport, settings: Settings) {
+  constructor(gate: ErrandGate, transport: Transport, settings: Settings) {
     this.#gate = gate;
     this.#transport = transport;
     this.#settings = settings;

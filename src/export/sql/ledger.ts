@@ -1,7 +1,7 @@
 import type { Column } from '../schema/column.ts';
 import type { SqlSession } from './sql-session.ts';
 
-export const LEDGER = '_crawlpipe_ledger';
+const LEDGER = '_crawlpipe_ledger';
 export const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** Entries whose scope starts with this are pruned by age. */

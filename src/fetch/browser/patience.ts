@@ -1,5 +1,5 @@
 /** How long a healthy browser may take over housekeeping, such as closing a page. */
-export const GRACE_MS = 5000;
+const GRACE_MS = 5000;
 
 /** The result of `work`, or undefined once the time is up. A hung browser answers nothing, not even with an error. */
 export async function within<Result>(ms: number, work: Promise<Result>): Promise<Result | undefined> {

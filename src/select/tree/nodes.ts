@@ -5,7 +5,7 @@ export const ELEMENT_NODE = 1;
 export const ATTRIBUTE_NODE = 2;
 export const TEXT_NODE = 3;
 export const COMMENT_NODE = 8;
-export const DOCUMENT_NODE = 9;
+const DOCUMENT_NODE = 9;
 
 export type Child = Element | Text;
 export type Node = Child | Attribute;
@@ -177,7 +177,7 @@ export class Attribute {
   }
 }
 
-export function isElement(node: unknown): node is Element {
+function isElement(node: unknown): node is Element {
   return node instanceof Element;
 }
 

@@ -1,6 +1,6 @@
 import { type Child, COMMENT_NODE, type Decode, Element, type Pairs, TEXT_NODE, Text, Tree } from './nodes.ts';
 
-export const MAX_NESTING_DEPTH = 2048;
+const MAX_NESTING_DEPTH = 2048;
 
 export function checkDepth(depth: number): void {
   if (depth > MAX_NESTING_DEPTH) {

@@ -46,7 +46,7 @@ class PolicyGate implements Gate, ErrandGate {
   readonly #reach: Reach;
   readonly #robots: Robots;
   readonly #orders: OrderMaker;
-  readonly #side: ErrandFetcher;
+  readonly #errands: ErrandFetcher;
   readonly #explained = new Set<string>();
   #isClosed = false;
 
@@ -64,7 +64,7 @@ class PolicyGate implements Gate, ErrandGate {
       onCrawlDelay: (host, delayMs) => this.#pacer.slot(host).obey(delayMs),
     });
     this.#orders = new OrderMaker(settings, store);
-    this.#side = new ErrandFetcher(this, transport, settings);
+    this.#errands = new ErrandFetcher(this, transport, settings);
   }
 
   waitMs(host: string): number {
@@ -134,7 +134,7 @@ class PolicyGate implements Gate, ErrandGate {
   }
 
   fetch(request: RequestData): Promise<Reply> {
-    return this.#side.fetch(request);
+    return this.#errands.fetch(request);
   }
 
   setHeader(origin: string, name: string, value: string): void {
@@ -143,7 +143,7 @@ class PolicyGate implements Gate, ErrandGate {
 
   close(): void {
     this.#isClosed = true;
-    this.#side.close();
+    this.#errands.close();
     this.#reach.close();
     this.#pacer.close();
   }

@@ -84,7 +84,9 @@ export class StateValues implements StateKeeper {
 }
 
 export function valueAfter({ value, by }: StateChange, before: Value | undefined): Value | undefined {
-  return by === undefined ? value : (typeof before === 'number' ? before : 0) + by;
+  if (by === undefined) return value;
+  const count = typeof before === 'number' ? before : 0;
+  return count + by;
 }
 
 function plain(key: string, value: unknown): Value | undefined {

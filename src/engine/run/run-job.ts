@@ -102,10 +102,13 @@ function begin({ record, tally }: Run, { spider, mask }: Job, { overrides = {} }
 function resultOf(run: Run, signal: AbortSignal, answers: RunResult['answers']): RunResult {
   const { record, shipment } = run;
   const errors = shipment.couriers.flatMap(({ sink, error }) => (error ? [[sink.name, error.message] as const] : []));
-  const unfinished = signal.aborted ? 'interrupted' : 'undelivered';
-  const ending =
-    run.isUndelivered || record.status === 'unfinished' ? unfinished : record.status === 'failed' ? 'failed' : 'passed';
-  return { ending, record, deliveryErrors: new Map(errors), answers };
+  return { ending: endingOf(run, signal), record, deliveryErrors: new Map(errors), answers };
+}
+
+function endingOf(run: Run, signal: AbortSignal): Ending {
+  const { status } = run.record;
+  if (run.isUndelivered || status === 'unfinished') return signal.aborted ? 'interrupted' : 'undelivered';
+  return status === 'failed' ? 'failed' : 'passed';
 }
 
 /** The rows have landed whatever these say, so a query that fails is only logged. */

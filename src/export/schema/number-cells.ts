@@ -24,7 +24,8 @@ export function floatConverter({ bits = 64 }: Column, { holdsNaN, holdsInfinity 
     const number = typeof value === 'bigint' && !isPastFloats(value) ? Number(value) : value;
     if (typeof number !== 'number') return undefined;
     if (Number.isFinite(number)) return bits === 64 || fitsSinglePrecision(number) ? number : undefined;
-    return (Number.isNaN(number) ? holdsNaN : holdsInfinity) ? number : undefined;
+    const isHeld = Number.isNaN(number) ? holdsNaN : holdsInfinity;
+    return isHeld ? number : undefined;
   };
 }
 

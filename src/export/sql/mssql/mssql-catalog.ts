@@ -117,7 +117,10 @@ function spellType(entry: Entry): string {
 }
 
 function spellSize({ type, bytes, digits, scale }: Entry): string {
-  if (/(char|binary)$/.test(type)) return bytes < 0 ? '(max)' : `(${type.startsWith('n') ? bytes / 2 : bytes})`;
+  if (/(char|binary)$/.test(type)) {
+    const length = type.startsWith('n') ? bytes / 2 : bytes;
+    return bytes < 0 ? '(max)' : `(${length})`;
+  }
   if (/^(decimal|numeric)$/.test(type)) return `(${digits}, ${scale})`;
   return /^(datetime2|datetimeoffset|time)$/.test(type) ? `(${scale})` : '';
 }

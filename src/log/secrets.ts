@@ -64,10 +64,14 @@ function spellingsOf(secret: string): string[] {
 }
 
 function secretsIn(source: object): string[] {
-  return Object.entries(source).flatMap(([name, value]) => {
-    if (isSecret(name, value)) return value.length >= SHORTEST_SECRET ? [value] : [];
-    return isRecord(value) ? secretsIn(value) : [];
-  });
+  return Object.entries(source).flatMap(([name, value]) => secretsUnder(name, value));
+}
+
+/** The elements of a list stand under the list's name. */
+function secretsUnder(name: string, value: unknown): string[] {
+  if (isSecret(name, value)) return value.length >= SHORTEST_SECRET ? [value] : [];
+  if (Array.isArray(value)) return value.flatMap((element) => secretsUnder(name, element));
+  return isRecord(value) ? secretsIn(value) : [];
 }
 
 function isSecret(name: string, value: unknown): value is string {

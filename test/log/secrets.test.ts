@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { createMask } from '../../src/log/secrets.ts';
+import { createMask, maskData } from '../../src/log/secrets.ts';
 
 test('secrets are hidden wherever they stand, and other text is left alone', () => {
   const mask = createMask({
@@ -23,4 +23,19 @@ test('secrets are hidden wherever they stand, and other text is left alone', () 
     'sent Bearer xyz1 from /home, plain; password = input.value': 'sent *** from /home, plain; password = input.value',
   };
   for (const [text, masked] of Object.entries(cases)) assert.equal(mask(text), masked);
+});
+
+test('secrets in lists are hidden too', () => {
+  const settings = {
+    API_TOKENS: ['first-one', 'second-one'],
+    ACCOUNTS: [{ user: 'reader', password: 'open sesame' }],
+    REGIONS: ['north'],
+  };
+  const mask = createMask(settings);
+  assert.equal(mask('reader sent second-one and open sesame north'), 'reader sent *** and *** north');
+  assert.deepEqual(maskData(settings, mask), {
+    API_TOKENS: ['***', '***'],
+    ACCOUNTS: [{ user: 'reader', password: '***' }],
+    REGIONS: ['north'],
+  });
 });

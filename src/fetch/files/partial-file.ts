@@ -65,7 +65,7 @@ export class PartialFile {
   }
 }
 
-/** A strong ETag, or else the modification date: `If-Range` takes no weak ETag (RFC 9110, 13.1.5). */
+/** A strong ETag, or the modification date where there is no ETag: `If-Range` takes no weak ETag (RFC 9110, 13.1.5). */
 export function validatorOf(headers: RawHeaders): string | undefined {
   // What is on disk of a compressed body does not line up with the server's ranges.
   if ((headers['content-encoding'] ?? 'identity') !== 'identity') return undefined;

@@ -46,8 +46,9 @@ export function nextHop(request: RequestData, { status, location = '' }: Receipt
 function targetOf(location: string, base: string): string {
   // Header bytes arrive as Latin-1. Escaping them one by one gives the server its own bytes back, in any charset.
   const escaped = location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
-  if (!URL.canParse(escaped, base))
+  if (!URL.canParse(escaped, base)) {
     throw new FetchError('bad-redirect', `The redirect leads to no valid URL: ${escaped}`);
+  }
   const target = new URL(escaped, base);
   if (base.includes('@') && !target.username && staysInOrigin(base, target.href)) {
     const { username, password } = new URL(base);

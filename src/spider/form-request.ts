@@ -133,8 +133,9 @@ function findButton(
   changes: ReadonlyMap<string, Field[]>,
 ): Element | undefined {
   const buttons = controls.filter(isSubmitButton);
-  if (clickdata === undefined)
+  if (clickdata === undefined) {
     return buttons.find((button) => changes.has(button.attribute('name') ?? '')) ?? buttons[0];
+  }
 
   const { nr = 0, ...attributes } = clickdata;
   const matching = buttons.filter((button) =>

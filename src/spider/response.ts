@@ -193,8 +193,9 @@ export class Response {
     for (const match of this.#linksIn({ css, xpath, urls })) {
       const href = linkOf(match);
       const url = href === undefined ? undefined : fetchableUrl(href, this);
-      if (url !== undefined)
+      if (url !== undefined) {
         requests.push(new Request<Arguments>(url, shared as RequestOptions<Arguments> & NeededKwargs<Arguments>));
+      }
     }
     return requests;
   }

@@ -65,8 +65,9 @@ export class SitemapSpider extends Spider {
       for (const link of [entry.loc, ...alternates]) {
         const url = fetchableUrl(link, { url: response.url, baseUrl: response.url, encoding: 'utf-8' });
         const route = url && routes.find(({ matches }) => matches(url));
-        if (route)
+        if (route) {
           yield new Request(url, { callback: route.callback, meta: entry.lastmod ? { lastmod: entry.lastmod } : {} });
+        }
       }
     }
   }

@@ -58,8 +58,9 @@ function unzipped(response: Response, maxBytes: number): Response {
       body: gunzipSync(response.body, { maxOutputLength: maxBytes || undefined }),
     });
   } catch (error) {
-    if (!(error instanceof RangeError))
+    if (!(error instanceof RangeError)) {
       throw new Error(`The sitemap ${response.url} is not valid gzip.`, { cause: error });
+    }
     throw new RangeError(`The sitemap ${response.url} unzips to more than DOWNLOAD_MAXSIZE (${maxBytes} bytes).`);
   }
 }

@@ -50,8 +50,9 @@ export class SpiderState {
   inc(key: string, by = 1): void {
     const before = this.#keeper.read(String(key)) ?? 0;
     if (!Number.isFinite(by)) throw new TypeError(`state.inc('${key}') takes a number, got ${typeof by} ${by}.`);
-    if (typeof before !== 'number')
+    if (typeof before !== 'number') {
       throw new TypeError(`state.inc('${key}') needs a number there, not a ${typeof before}.`);
+    }
     this.#keeper.write({ key: String(key), by });
   }
 

@@ -68,8 +68,9 @@ export class Intake {
     if (!sharesLandings(entry, hop)) return undefined;
     const fingerprint = fingerprintOf(hop);
     const owner = this.#frontier.ownerOf(fingerprint);
-    if (owner === undefined || owner.id === entry.id || owner.state === 'failed' || owner.state === 'skipped')
+    if (owner === undefined || owner.id === entry.id || owner.state === 'failed' || owner.state === 'skipped') {
       return undefined;
+    }
     const { landedAt } = owner.fate;
     return landedAt === undefined || fingerprintOf({ ...hop, url: landedAt }) === fingerprint ? owner : undefined;
   }

@@ -83,8 +83,9 @@ export class Run {
       ([name, state]) => name !== REJECTED_SINK && state.mode !== 'replace' && !state.held,
     );
     for (const [name, state] of held) {
-      if (state.stored > 0)
+      if (state.stored > 0) {
         job.spider.logger.info(`Run ${record.number} was never published to ${state.label}; its rows are given up.`);
+      }
       journal.outbox.discard(record.number, name);
       Object.assign(state, { finished: true, held: true });
     }

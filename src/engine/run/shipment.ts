@@ -93,10 +93,12 @@ export class Shipment {
     Object.assign(harvest, { parcels: [], exported: [], dropped: [], rejected: [] });
 
     tally.sample(parcels[0]?.rows ?? []);
-    for (const item of tally.hears('itemScraped') ? exported : [])
+    for (const item of tally.hears('itemScraped') ? exported : []) {
       tally.emit('itemScraped', { item: copyOf(item) as Item, url });
-    for (const { item, reason } of tally.hears('itemDropped') ? dropped : [])
+    }
+    for (const { item, reason } of tally.hears('itemDropped') ? dropped : []) {
       tally.emit('itemDropped', { item, url, reason });
+    }
     if (rejected.length === 0) return parcels;
 
     const rows = rejected.map(({ item, stage, reason }): Row => {

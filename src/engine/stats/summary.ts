@@ -73,8 +73,9 @@ function sinkLines(name: string, state: SinkState, { deliveryErrors }: RunResult
   const error = deliveryErrors.get(name);
   const { label, stored, delivered, refused } = state;
   if (name === REJECTED_SINK && error === undefined) return stored === 0 ? [] : [`rejected items are kept in ${label}`];
-  if (isHeldBack(state) && error === undefined)
+  if (isHeldBack(state) && error === undefined) {
     return [`${label}: left as it was; ${countOf(stored, 'row')} held back`];
+  }
 
   const parts = [`${countOf(delivered, 'row')} delivered`];
   if (refused > 0) parts.push(`${formatCount(refused)} refused`);
@@ -110,9 +111,11 @@ function adviceFor({ ending, record }: RunResult, command: string): string[] {
     advice.push(`The network seems unreachable. \`crawl ${command} --offline\` uses the spider's recorded responses.`);
   }
   // A stage's downloads are not in the frontier, so only a new run repeats them.
-  if (failed > (record.counters['requests/failed_in_stages'] ?? 0))
+  if (failed > (record.counters['requests/failed_in_stages'] ?? 0)) {
     advice.push(`\`crawl retry ${job}\` fetches only the failed requests.`);
-  if (ending === 'failed' && record.coverage.items > 0)
+  }
+  if (ending === 'failed' && record.coverage.items > 0) {
     advice.push(`\`crawl publish ${job}\` accepts the run as it is.`);
+  }
   return advice;
 }

@@ -98,8 +98,9 @@ export class Interceptor {
     const url = new URL(request.url);
     const isOwnOrigin = url.origin === this.#origin;
 
-    if (!/^(https?|blob|data):$/.test(url.protocol) || (await tab.profile.route.refuses?.(request.url)))
+    if (!/^(https?|blob|data):$/.test(url.protocol) || (await tab.profile.route.refuses?.(request.url))) {
       return this.#abort(paused);
+    }
     if (!isMain && blockList.blocks(request.url, resourceType)) {
       if (resourceType !== 'Image') return this.#abort(paused);
       return quietly(tab.session.send('Fetch.fulfillRequest', { requestId, ...BLANK_IMAGE }));

@@ -35,8 +35,9 @@ export class BufferedExchange extends Exchange {
     this.#status = status;
     this.#headers = headers;
     const hasBody = this.order.method !== 'HEAD' && status !== 304;
-    if (hasBody && Number(headers['content-length']) > this.#limits.maxBytes)
+    if (hasBody && Number(headers['content-length']) > this.#limits.maxBytes) {
       this.fail(tooLarge(this.#limits.maxBytes));
+    }
   }
 
   onResponseData(_controller: Controller, chunk: Buffer): void {

@@ -107,8 +107,9 @@ export class Connections {
 
   /** Given `proxyTls`, undici would speak TLS to a SOCKS proxy, and it leaves that one's password encoded. */
   #optionsFor(proxy: string): object {
-    if (!proxy.startsWith('socks'))
+    if (!proxy.startsWith('socks')) {
       return { token: basicAuthorizationOf(proxy), proxyTls: { timeout: this.#timeoutMs } };
+    }
     const { username, password } = new URL(proxy);
     return { username: percentDecode(username), password: percentDecode(password) };
   }

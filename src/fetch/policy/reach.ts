@@ -84,8 +84,9 @@ export class Reach {
       const scheme = url.slice(0, url.indexOf(':') + 1);
       return new FetchError('unsupported-scheme', `Only http:, https: and file: URLs can be fetched, not ${scheme}`);
     }
-    if (isStart(request) || (this.#settings.ALLOW_FILE_LINKS && sourceOf(request)?.startsWith('file:')))
+    if (isStart(request) || (this.#settings.ALLOW_FILE_LINKS && sourceOf(request)?.startsWith('file:'))) {
       return undefined;
+    }
     return new FetchError(
       'local-file',
       'A link or redirect may not lead to a file: URL. For links between local files, set ALLOW_FILE_LINKS.',

@@ -36,8 +36,9 @@ function callsLast(expression: Expression): boolean {
 
 function compilePath(path: PathExpression, isXml: boolean, isTest: boolean): Expression['evaluate'] {
   const { filter, filterPredicates = [], locationPath } = path;
-  if (filter !== undefined && filterPredicates.length === 0 && !locationPath)
+  if (filter !== undefined && filterPredicates.length === 0 && !locationPath) {
     return (context) => filter.evaluate(context);
+  }
 
   const steps = compileSteps(locationPath?.steps ?? [], isXml, isTest);
   return (context) => {

@@ -13,8 +13,9 @@ const SESSION = "SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', time
 
 export async function createMysqlDialect(text: string): Promise<SqlDialect> {
   const { url, user, password, database, place, secrets } = parseServerUrl(text);
-  if (database === '')
+  if (database === '') {
     throw new UsageError('SQL_URL names no database. Write it as mysql://user:password@host/database.');
+  }
   const mysql = await loadOptionalPeer(() => import('mysql2/promise'), { install: 'mysql2', neededFor: 'MySQL' });
 
   const options: ConnectionOptions = {

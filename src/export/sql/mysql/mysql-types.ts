@@ -43,8 +43,9 @@ export function kindOf(nativeType: string): Omit<Column, 'name'> {
 
   if (base === 'tinyint' && size === 1) return { kind: 'boolean' };
   if (base in INTEGER_BITS) return { kind: 'integer', bits: INTEGER_BITS[base], unsigned };
-  if (content)
+  if (content) {
     return { kind: content === 'text' ? 'text' : 'bytes', maxBytes: 2 ** (LENGTH_BITS[length ?? ''] ?? 0) - 1 };
+  }
   // FLOAT(7,2) and DOUBLE(7,2) round as a decimal does.
   if (scale !== undefined) return { kind: 'decimal', precision: size, scale, unsigned };
 

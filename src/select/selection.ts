@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { compileCss } from './css/compile.ts';
 import { selectCss } from './css/select.ts';
 import { refuseUnknownOptions } from './known-options.ts';
@@ -16,6 +17,8 @@ type Search = (firstOnly: boolean) => readonly Match[];
 
 /** The key of a selection's matches, for the package's own use. */
 export const MATCHES = Symbol('matches');
+
+const PRINTED_CHARACTERS = 80;
 
 /** Names from Scrapy and other libraries, with ours. */
 const OTHER_NAMES = new Map([
@@ -156,6 +159,11 @@ export class Selection implements Iterable<Selection> {
   /** Keeps `[object Object]` and NaN out of items and URLs. */
   toString(): never {
     return this.toJSON();
+  }
+
+  /** Shows the start of each match in `console.log` and the shell. */
+  [Symbol.for('nodejs.util.inspect.custom')](_depth: number, options: object): string {
+    return `Selection(${this.length}) ${inspect(this.getall(), { ...options, maxStringLength: PRINTED_CHARACTERS })}`;
   }
 
   #first(): Match | undefined {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
+import { inspect } from 'node:util';
 import { Selection } from '../../src/select/selection.ts';
 import { needs, needsShared, shared } from '../support/needs.ts';
 
@@ -138,4 +139,11 @@ test("a selection that is used as text, or by another library's names, says what
   assert.throws(() => items.xpath('$name', { name: 'a' }), /It takes variables, namespaces/);
   assert.throws(() => Number(items), /Call get\(\)/);
   assert.throws(() => items.extract_first(), /no extract_first. Use get\(\)/);
+});
+
+test('a selection prints its count and the start of each match', () => {
+  const page = Selection.from(`<b>one</b><b>two</b><p>${'x'.repeat(100)}</p>`);
+  assert.equal(inspect(page.css('b')), "Selection(2) [ '<b>one</b>', '<b>two</b>' ]");
+  assert.equal(inspect({ found: page.css('i') }), '{ found: Selection(0) [] }');
+  assert.match(inspect(page.css('p::text')), /'x{80}'\.\.\. 20 more characters/);
 });

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { installedProject } from '../support/authoring.ts';
+import { startBigQuery } from '../support/bigquery/server.ts';
+import { serviceAccount } from '../support/bigquery/tokens.ts';
 import { range } from '../support/catalogue.ts';
 import { blocksOf } from '../support/doc-blocks.ts';
 import { CRAWL } from '../support/project.ts';
@@ -23,12 +25,16 @@ test("the tutorial's commands and code do what it says", needsPostgres(), async 
   const database = await server.database();
   const site = await serve(t, quotesPage);
   const app = installedProject(t);
+  const account = serviceAccount();
+  const bigquery = await startBigQuery(t, { account });
+  app.write('key.json', JSON.stringify(account));
   let printed = '';
 
   for (const { language, file, code: original } of blocksOf('docs/tutorial.md')) {
     const code = original
       .replaceAll('https://quotes.toscrape.com', site.origin)
       .replaceAll('quotes.toscrape.com', '127.0.0.1')
+      .replace('/path/to/key.json', 'key.json')
       .replace(/postgres:\/\/[^"]+/, database.url);
     if (language === 'ts') {
       assert.ok(app.exists(file), `${file} was generated`);
@@ -36,7 +42,7 @@ test("the tutorial's commands and code do what it says", needsPostgres(), async 
     } else if (language === 'sh') {
       // The package and its drivers are linked in already.
       const script = code.replace(/^npm .*/gm, '').replaceAll('npx crawl', `"${process.execPath}" "${CRAWL}"`);
-      const result = await app.shell(script);
+      const result = await app.shell(`export CRAWL_BIGQUERY_API_ENDPOINT=${bigquery.endpoint}\n${script}`);
       printed = result.stdout + result.stderr;
       assert.equal(result.code, 0, printed);
     } else {
@@ -46,4 +52,6 @@ test("the tutorial's commands and code do what it says", needsPostgres(), async 
 
   const rows = await database.sql('SELECT text FROM quotes ORDER BY text');
   assert.deepEqual([rows.length, rows[0].text], [100, 'Saying 1.0']);
+  const loaded = bigquery.rows('scraped.quotes').map((row) => row.text);
+  assert.deepEqual(loaded.sort(), rows.map((row) => row.text).sort());
 });

@@ -25,7 +25,8 @@ export default class So2 extends Spider {
     MERGE_KEY: ['granule'],
     // Each run brings other granules, so comparing it with the last run says nothing.
     CHECKS: { maxCountDrop: null, maxCoverageDrop: null },
-    CONCURRENT_REQUESTS: 4,
+    // Downloads overlap well, but local granules are read fastest one by one.
+    CONCURRENT_REQUESTS: (this.args.from ?? this.args.to) ? 4 : 1,
   };
 
   itemSchema = {

@@ -1,6 +1,6 @@
 import type { Row, Value } from './item.ts';
 
-export const MAX_NESTING = 100;
+const MAX_NESTING = 100;
 
 const BYTES_PER_VALUE = 16;
 

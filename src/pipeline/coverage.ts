@@ -76,10 +76,14 @@ function countFields(fields: Coverage['fields'], items: readonly Item[], prefix:
 function countColumns(fields: Coverage['fields'], { names, columns }: RowColumns): void {
   for (const [place, name] of names.entries()) {
     const field = fieldNamed(fields, name);
-    for (const value of columns[place] ?? []) {
-      if (hasValue(value)) field.filled += 1;
+    const values = columns[place] ?? [];
+    let filled = 0;
+    for (let row = 0; row < values.length; row++) {
+      const value = values[row];
+      if (hasValue(value)) filled += 1;
       if (isRecord(value)) countFields(fields, [value], `${name}.`, 2);
     }
+    field.filled += filled;
   }
 }
 

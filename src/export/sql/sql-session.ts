@@ -5,6 +5,11 @@ import type { SqlConnection, SqlDialect } from './dialect.ts';
 
 type Tables = Record<string, Record<string, string>>;
 
+/** It loads in half the time as CommonJS, and is not needed before the first batch. */
+export function loadKysely(): typeof Library {
+  return createRequire(import.meta.url)('kysely');
+}
+
 /** A connection with the statements that are the same on every engine, built by Kysely in the dialect's spelling. */
 export class SqlSession {
   readonly dialect: SqlDialect;
@@ -13,8 +18,7 @@ export class SqlSession {
   readonly #sql: Library.Sql;
 
   constructor(dialect: SqlDialect, connection: SqlConnection) {
-    // Kysely loads in half the time as CommonJS, and not at all before the first batch.
-    const library: typeof Library = createRequire(import.meta.url)('kysely');
+    const library = loadKysely();
     this.dialect = dialect;
     this.connection = connection;
     this.builder = createBuilder(library, dialect);

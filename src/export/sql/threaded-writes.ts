@@ -45,6 +45,12 @@ export function withThreadedWrites(
     });
   }
 
+  async function open(): Promise<void> {
+    await destination.open();
+    // MERGE_KEY is for sources that are loaded whole, which are large. Their thread starts while the crawl does.
+    if (settings.MERGE_KEY.length > 0) thread = startWriter();
+  }
+
   async function write(batch: Batch): Promise<Written> {
     const chunks = batch.chunks.filter((chunk) => chunk instanceof PackedChunk);
     if (chunks.reduce((rows, { count }) => rows + count, 0) < (thread ? 1 : MIN_ROWS)) return destination.write(batch);
@@ -62,5 +68,5 @@ export function withThreadedWrites(
   }
 
   // The thread answers in turn, so one batch goes at a time.
-  return { ...destination, batching: { ...destination.batching, concurrency: 1 }, write, close };
+  return { ...destination, batching: { ...destination.batching, concurrency: 1 }, open, write, close };
 }

@@ -4,6 +4,7 @@ import { SILENT } from '../../log/logger.ts';
 import { PackedChunk } from '../delivery/packed-chunk.ts';
 import { DestinationError, type Memo } from '../destination.ts';
 import { createSqlDestination } from './sql-destination.ts';
+import { loadKysely } from './sql-session.ts';
 import type { WriterAnswer, WriterOrder, WriterSetup } from './threaded-writes.ts';
 
 /** The batch ledger in the database does a memo's work. */
@@ -16,6 +17,8 @@ const NO_MEMO: Memo = {
 
 const { url, ...context }: WriterSetup = workerData;
 const destination = await createSqlDestination({ ...context, logger: SILENT }, url);
+
+loadKysely();
 
 async function answerTo(order: NonNullable<WriterOrder>): Promise<WriterAnswer> {
   const chunks = order.chunks.map((chunk) => new PackedChunk(chunk));

@@ -5,7 +5,6 @@ import { PassThrough } from 'node:stream';
 import { inspect } from 'node:util';
 import { runInThisContext, Script } from 'node:vm';
 import { printable } from '../log/printable.ts';
-import { Selection } from '../select/selection.ts';
 
 /** Runs an expression, or else statements, in the global scope. An expression may use `await`. */
 export async function evaluate(code: string): Promise<string> {
@@ -13,7 +12,7 @@ export async function evaluate(code: string): Promise<string> {
   const sources = [expression, code, `(async () => {${code}\n})()`];
   const result = await runInThisContext(sources.find(compiles) ?? code);
   const whole = { depth: null, maxArrayLength: null, maxStringLength: null };
-  return printable(typeof result === 'string' ? result : inspect(revealed(result), whole));
+  return printable(typeof result === 'string' ? result : inspect(result, whole));
 }
 
 /** Node's prompt over the global scope, until the user leaves it or the input ends. */
@@ -26,16 +25,11 @@ export async function prompt(): Promise<void> {
     terminal: script ? false : undefined,
     useGlobal: true,
     ignoreUndefined: true,
-    writer: (value) => inspect(revealed(value), { colors: script === undefined && process.stdout.isTTY }),
+    writer: (value) => inspect(value, { colors: script === undefined && process.stdout.isTTY }),
   });
   awaitResults(server);
   const ended = once(server, 'exit');
   await Promise.race(script ? [ended, feed(server, script)] : [ended]);
-}
-
-/** A selection has only private fields, and would print as empty. */
-function revealed(value: unknown): unknown {
-  return value instanceof Selection ? { matches: value.getall() } : value;
 }
 
 function compiles(source: string): boolean {

@@ -1,4 +1,4 @@
-import { inspect } from 'node:util';
+import { type InspectOptions, inspect } from 'node:util';
 import { compileCss } from './css/compile.ts';
 import { selectCss } from './css/select.ts';
 import { refuseUnknownOptions } from './known-options.ts';
@@ -161,9 +161,10 @@ export class Selection implements Iterable<Selection> {
     return this.toJSON();
   }
 
-  /** Shows the start of each match in `console.log` and the shell. */
-  [Symbol.for('nodejs.util.inspect.custom')](_depth: number, options: object): string {
-    return `Selection(${this.length}) ${inspect(this.getall(), { ...options, maxStringLength: PRINTED_CHARACTERS })}`;
+  /** Shows the start of each match in `console.log` and the shell, or all of it where strings have no limit. */
+  [Symbol.for('nodejs.util.inspect.custom')](_depth: number, options: InspectOptions): string {
+    const maxStringLength = options.maxStringLength === Infinity ? Infinity : PRINTED_CHARACTERS;
+    return `Selection(${this.length}) ${inspect(this.getall(), { ...options, maxStringLength })}`;
   }
 
   #first(): Match | undefined {

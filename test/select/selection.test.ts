@@ -146,4 +146,5 @@ test('a selection prints its count and the start of each match', () => {
   assert.equal(inspect(page.css('b')), "Selection(2) [ '<b>one</b>', '<b>two</b>' ]");
   assert.equal(inspect({ found: page.css('i') }), '{ found: Selection(0) [] }');
   assert.match(inspect(page.css('p::text')), /'x{80}'\.\.\. 20 more characters/);
+  assert.match(inspect(page.css('p::text'), { maxStringLength: null }), /'x{100}'/);
 });

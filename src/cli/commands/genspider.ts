@@ -31,7 +31,7 @@ export const command = defineCommand({
     }
     const path = createModule('crawlers', names.stem, source);
     process.stdout.write(
-      `created ${path}\n\nNext: crawl ${isCommandName(names.stem) ? 'run ' : ''}${names.stem} --limit 10\n`,
+      `created ${path}\n\nNext: npx crawl ${isCommandName(names.stem) ? 'run ' : ''}${names.stem} --limit 10\n`,
     );
     return 0;
   },

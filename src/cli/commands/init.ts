@@ -24,7 +24,7 @@ export const command = defineCommand({
     const lines = readFileSync('.gitignore', 'utf8').split('\n').map(withoutDecoration);
     const missing = IGNORED_PATHS.filter((path) => !lines.includes(withoutDecoration(path)));
     if (missing.length > 0) process.stdout.write(`\nAdd to .gitignore: ${missing.join(' ')}\n`);
-    process.stdout.write('\nNext: crawl genspider <name> <url>\n');
+    process.stdout.write('\nNext: npx crawl genspider <name> <url>\n');
     return 0;
   },
 });

@@ -9,6 +9,7 @@ import { logFor } from '../log/log.ts';
 import type { Job } from '../project/job.ts';
 import { exitCodeOf, explain } from './exit.ts';
 import { formatTable } from './format-table.ts';
+import { limitHeapGrowth } from './heap-growth.ts';
 
 export interface Execution extends Omit<RunOptions, 'log' | 'signal' | 'overrides'> {
   /** The spider as the user named it. */
@@ -48,6 +49,8 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
   }
 
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt).on('unhandledRejection', stopForRejection);
+  // Threads would each collect more often, and whoever asks for them wants speed.
+  if (job.settings.WORKERS === 0) limitHeapGrowth();
   try {
     if (execution.notice !== undefined) log.announce('WARNING', execution.notice);
     const result = await runJob(job, { ...execution, log, signal: interruption.signal, overrides: overridesOf(job) });
@@ -62,7 +65,8 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
     log.announce('CRITICAL', explain(error), { exitCode: exitCodeOf(error) });
     return exitCodeOf(error);
   } finally {
-    process.off('SIGINT', interrupt).off('SIGTERM', interrupt).off('unhandledRejection', stopForRejection);
+    // The signal listeners stay, so that a late signal does not make a finished run look interrupted.
+    process.off('unhandledRejection', stopForRejection);
     log.close();
   }
 }
@@ -75,8 +79,8 @@ function overridesOf({ sources, settings }: Job): Record<string, unknown> {
 function printAnswers({ answers }: RunResult, { settings }: Job): void {
   // Items on standard output must stay parseable.
   const isTaken = Object.keys(settings.FEEDS).some((uri) => /^(-|stdout:)(:?\w+)?$/.test(uri));
-  for (const answer of answers)
-    (isTaken ? process.stderr : process.stdout).write(`${answer.sql}\n${formatTable(answer)}\n`);
+  const stream = isTaken ? process.stderr : process.stdout;
+  for (const answer of answers) stream.write(`${answer.sql}\n${formatTable(answer)}\n`);
 }
 
 function writeStats(path: string, stats: object): void {

@@ -89,8 +89,8 @@ for (const [name, options, startServer] of SQL_ENGINES) {
       while (child.exitCode === null && (await landed()) === 0) await sleep(20);
       child.kill('SIGINT');
       const { code, stderr } = await done;
-      // The run may have been past its last row.
-      assert.ok(code === 130 || code === 0, stderr);
+      // The run may have been past its last row, or the process already exiting.
+      assert.ok(code === 130 || /Run 1 of shop finished/.test(stderr), stderr);
       if (code === 130) await crawl('{ id }', { count });
       assert.deepEqual((await counts())[0].map(Number), [count, count]);
     });

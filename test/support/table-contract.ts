@@ -194,6 +194,15 @@ const WRITES = {
     ]);
   },
 
+  async 'a first batch that is refused whole makes no table, and the next one lands'({ start, items }) {
+    const job = await start({ settings: { WRITE_MODE: 'upsert', ITEM_KEY: ['id'] } });
+    const refused = [{ row: { stray: 1 }, reason: 'the ITEM_KEY field id has no value' }];
+    assert.deepEqual(await job.write([{ stray: 1 }]), { refused, changes: [] });
+    assert.equal(await job.destination.hasTable(), false);
+    await job.write([{ id: 1 }]);
+    assert.deepEqual(await items(), [{ id: 1 }]);
+  },
+
   async 'a row without its key is refused, each time, and the rest lands'({ start, items }) {
     const job = await start(UPSERT);
     const batch = job.batchOf([{ id: 1 }, { id: null, stray: 1 }, { id: 2 }]);

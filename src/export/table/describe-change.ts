@@ -6,6 +6,8 @@ export function describeChange(
   before: readonly Column[] | undefined,
   after: readonly Column[],
 ): string[] {
+  // A batch whose rows were all refused has no columns to make a table from.
+  if (after.length === 0) return [];
   if (!before) return [`${table}: new table with ${after.map(describeColumn).join(', ')}`];
   return differences(before, after, '').map((difference) => `${table}: ${difference}`);
 }

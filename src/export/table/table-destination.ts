@@ -1,8 +1,9 @@
 import { UsageError } from '../../errors.ts';
-import type { ItemSchema, Row } from '../../item/item.ts';
-import { type Batch, type Destination, type DestinationContext, ROUTING_KEYS, type Written } from '../destination.ts';
+import type { Row } from '../../item/item.ts';
+import type { Batch, Destination, DestinationContext, Written } from '../destination.ts';
 import type { Column } from '../schema/column.ts';
 import { type RowSet, rowSetOf } from '../schema/split-fields.ts';
+import { storedSchema } from '../schema/stored-schema.ts';
 import { rowSetIn, rowsOf } from './batch-rows.ts';
 import { describeChange } from './describe-change.ts';
 import { type LoadRules, type PreparedLoad, prepareLoad } from './prepare-load.ts';
@@ -114,11 +115,4 @@ function storedRows(batch: Batch, fields: readonly string[] | undefined): RowSet
   if (!fields) return rowSetIn(batch);
   const isStored = ([name]: [string, unknown]) => fields.includes(name);
   return rowSetOf(rowsOf(batch).map((row) => Object.fromEntries(Object.entries(row).filter(isStored))));
-}
-
-function storedSchema(schema: ItemSchema | undefined, fields: readonly string[] | undefined): ItemSchema {
-  const isStored = (name: string) => !ROUTING_KEYS.some((key) => key === name) && (fields?.includes(name) ?? true);
-  return {
-    properties: Object.fromEntries(Object.entries(schema?.properties ?? {}).filter(([name]) => isStored(name))),
-  };
 }

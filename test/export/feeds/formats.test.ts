@@ -118,3 +118,10 @@ test('Parquet takes declared types, under the names and in the order of the chos
   await writeFeed(path, [[{ price: 5, id: 'a', other: 'x' }]], { itemSchema, options });
   assert.equal(JSON.stringify(await readFeed(path)), '[{"id":"a","note":null,"cost":5}]');
 });
+
+test('a routing key that the schema declares is no Parquet column', async (t) => {
+  const path = join(scratchFolder(t), 'items.parquet');
+  const itemSchema = { properties: { id: { type: 'string' }, SQL_TABLE: { type: 'string' } } };
+  await writeFeed(path, [[{ id: 'a' }]], { itemSchema });
+  assert.equal(JSON.stringify(await readFeed(path)), '[{"id":"a"}]');
+});

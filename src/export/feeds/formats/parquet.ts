@@ -2,6 +2,7 @@ import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import type { ItemSchema, Value } from '../../../item/item.ts';
 import type { Column } from '../../schema/column.ts';
 import { fitRows } from '../../schema/fit-rows.ts';
+import { storedSchema } from '../../schema/stored-schema.ts';
 import type { FeedFormat, FormatContext, Parts } from './format.ts';
 import { COLUMNS_KEY, openParquet, storedColumns } from './parquet-file.ts';
 import { PARQUET_CAPABILITIES, schemaOf, storedValue } from './parquet-schema.ts';
@@ -85,9 +86,10 @@ class Encoder {
   }
 }
 
-function schemaOfChosenFields({ itemSchema, fields }: FormatContext): ItemSchema | undefined {
-  if (!fields) return itemSchema;
-  const chosen = Object.entries(itemSchema?.properties ?? {}).filter(([field]) => fields.has(field));
+function schemaOfChosenFields({ itemSchema, fields }: FormatContext): ItemSchema {
+  const stored = storedSchema(itemSchema, fields && [...fields.keys()]);
+  if (!fields) return stored;
+  const chosen = Object.entries(stored.properties ?? {});
   return { properties: Object.fromEntries(chosen.map(([field, schema]) => [fields.get(field), schema])) };
 }
 

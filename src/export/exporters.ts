@@ -1,8 +1,7 @@
 import { join, relative } from 'node:path';
 import type { Sink } from './delivery/sink.ts';
 import type { DestinationContext } from './destination.ts';
-
-type FeedOptions = DestinationContext['settings']['FEEDS'][string];
+import type { FeedOptions } from './feeds/feed-options.ts';
 
 /** The stages that store items, by their key in `ITEM_PIPELINES`. */
 export const EXPORTERS = {

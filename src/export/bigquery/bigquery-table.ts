@@ -99,7 +99,7 @@ export class BigQueryTable implements Table {
 
     if (!this.#resource) {
       const columns = this.columns ?? [];
-      await this.alter({ isNew: true, columns, added: [], widened: [], keyNames: [] });
+      await this.alter({ columns, added: [], widened: [], keyNames: [] });
     }
     if (method === 'load') await this.#runLoad(load, unstreamed(batch.memo, lines));
     else await streamRows(api, { batch, table: reference, lines, rowsPerRequest: settings.BIGQUERY_ITEM_BATCH });

@@ -22,8 +22,6 @@ import { loadFormat } from './formats/registry.ts';
 import type { Sink } from './sink.ts';
 import { StreamSink } from './stream-sink.ts';
 
-export type { FeedOptions };
-
 interface Feed {
   readonly address: FeedAddress;
   readonly options: FeedOptions;

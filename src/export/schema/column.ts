@@ -94,3 +94,7 @@ export function recordAt(columns: readonly ColumnCells[], index: number): Record
 export function columnsOf(columns: readonly ColumnCells[]): Column[] {
   return columns.map(({ column }) => column);
 }
+
+export function isAmong(columns: readonly Column[], column: Column): boolean {
+  return columns.some(({ name }) => name === column.name);
+}

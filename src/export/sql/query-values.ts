@@ -1,5 +1,4 @@
 import type { QueryResult } from '../destination.ts';
-import { narrowInteger } from './standard-sql.ts';
 
 /** The rows of a catalog query, as objects by column name. */
 export function recordsOf<Entry>({ columns, rows }: QueryResult): Entry[] {
@@ -10,4 +9,9 @@ export function recordsOf<Entry>({ columns, rows }: QueryResult): Entry[] {
 export function exactNumber(text: unknown): number | bigint | null {
   if (typeof text !== 'string') return null;
   return /^-?\d+$/.test(text) ? narrowInteger(BigInt(text)) : Number(text);
+}
+
+/** A 64-bit integer as a number, where that is exact. */
+export function narrowInteger(integer: bigint): number | bigint {
+  return Number.isSafeInteger(Number(integer)) ? Number(integer) : integer;
 }

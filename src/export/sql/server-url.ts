@@ -2,6 +2,8 @@ import { UsageError } from '../../errors.ts';
 
 export interface ServerUrl {
   readonly url: URL;
+  /** Without the brackets of an IPv6 address. */
+  readonly host: string;
   readonly user: string;
   readonly password: string;
   readonly database: string;
@@ -21,7 +23,8 @@ export function parseServerUrl(text: string): ServerUrl {
 
     const [user = '', password = '', database = ''] = [url.username, url.password, url.pathname.slice(1)].map(decode);
     const secrets = [password, url.password, url.searchParams.get('password') ?? ''];
-    return { url, user, password, database, place: `${url.host || 'localhost'}/${database}`, secrets };
+    const host = url.hostname.replace(/^\[|\]$/g, '');
+    return { url, host, user, password, database, place: `${url.host || 'localhost'}/${database}`, secrets };
   } catch {
     throw new UsageError(
       'SQL_URL is not of the form scheme://user:password@host:port/database. In a password, write / ? # as %2F %3F %23.',

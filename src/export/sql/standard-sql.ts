@@ -1,4 +1,4 @@
-// What SQLite, PostgreSQL and MySQL spell alike.
+// What several engines spell alike.
 import type { Column } from '../schema/column.ts';
 import type { SqlConnection, SqlDialect } from './dialect.ts';
 
@@ -48,9 +48,4 @@ export async function inSavepoint(
     throw error;
   }
   await connection.query('RELEASE SAVEPOINT part');
-}
-
-/** A 64-bit integer as a number, where that is exact. */
-export function narrowInteger(integer: bigint): number | bigint {
-  return Number.isSafeInteger(Number(integer)) ? Number(integer) : integer;
 }

@@ -3,7 +3,7 @@ import { toText } from '../../item/json.ts';
 import type { ColumnCells } from '../schema/column.ts';
 
 /** Text that is equal for two rows exactly when their cells in the key's columns are. */
-export function keyAt(key: readonly ColumnCells[], index: number): string {
+function keyAt(key: readonly ColumnCells[], index: number): string {
   if (key.length === 1) return toText(key[0]?.cells[index] ?? null);
   return JSON.stringify(key.map(({ cells }) => toText(cells[index] ?? null)));
 }

@@ -102,7 +102,6 @@ function withFixedFields(column: Column): Column {
 function changeOf(table: Table, { columns, load, timeName }: PreparedLoad): TableChange {
   const existing = table.columns ?? [];
   return {
-    isNew: table.columns === undefined,
     columns,
     added: columns.slice(existing.length),
     widened: columns.slice(0, existing.length).filter((column, index) => column.kind !== existing[index]?.kind),

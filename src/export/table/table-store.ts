@@ -13,7 +13,6 @@ export interface Metadata {
 
 /** What must happen to a table before a batch fits. */
 export interface TableChange {
-  readonly isNew: boolean;
   /** The whole schema afterwards. Existing columns keep their order and properties; new ones follow, at each level. */
   readonly columns: readonly Column[];
   /** The new top-level columns. A new nested one shows only in `columns`. */

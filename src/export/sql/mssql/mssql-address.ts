@@ -69,8 +69,8 @@ export function readAddress(address: string): Config {
 
 function urlPairs(text: string): [string, string][] {
   // A URL cannot hold the backslash of `host\INSTANCE` as people type it.
-  const { url, user, password, database } = parseServerUrl(text.replaceAll('\\', '%5C'));
-  const server = url.hostname.replace(/%5C/i, '\\').replace(/^\[|\]$/g, '');
+  const { url, host, user, password, database } = parseServerUrl(text.replaceAll('\\', '%5C'));
+  const server = host.replace(/%5C/i, '\\');
   const odbc = url.searchParams.get('odbc_connect') ?? '';
   url.searchParams.delete('odbc_connect');
   const parts = { server, port: url.port, database, uid: user, pwd: password };

@@ -2,7 +2,7 @@
 // pass over its checks and triggers, and the driver would send its decimals as floats and its times in milliseconds.
 import type Driver from 'mssql';
 import type { Value } from '../../../item/item.ts';
-import type { Column } from '../../schema/column.ts';
+import { type Column, isAmong } from '../../schema/column.ts';
 import type { SqlRows } from '../dialect.ts';
 import { nameList } from '../standard-sql.ts';
 import { quote } from './mssql-names.ts';
@@ -69,10 +69,6 @@ export function insertFromStage(table: string, columns: readonly Column[]): stri
 
 function matchesKey(columns: readonly Column[], key: readonly Column[]): string {
   return columns.flatMap((column, index) => (isAmong(key, column) ? matches(column, index) : [])).join(' AND ');
-}
-
-function isAmong(columns: readonly Column[], column: Column): boolean {
-  return columns.some(({ name }) => name === column.name);
 }
 
 export function mergeFromStage(table: string, columns: readonly Column[], key: readonly Column[]): string {

@@ -12,14 +12,14 @@ import { CAPABILITIES, quote, typeOf } from './mysql-types.ts';
 const SESSION = "SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00'";
 
 export async function createMysqlDialect(text: string): Promise<SqlDialect> {
-  const { url, user, password, database, place, secrets } = parseServerUrl(text);
+  const { url, host, user, password, database, place, secrets } = parseServerUrl(text);
   if (database === '') {
     throw new UsageError('SQL_URL names no database. Write it as mysql://user:password@host/database.');
   }
   const mysql = await loadOptionalPeer(() => import('mysql2/promise'), { install: 'mysql2', neededFor: 'MySQL' });
 
   const options: ConnectionOptions = {
-    host: url.hostname.replace(/^\[|\]$/g, '') || 'localhost',
+    host: host || 'localhost',
     port: Number(url.port || 3306),
     socketPath: url.searchParams.get('unix_socket') ?? url.searchParams.get('socketPath') ?? undefined,
     ssl: tlsOptions(url.searchParams),

@@ -18,9 +18,8 @@ export interface OracleAddress {
 
 /** A host with no port and no database is a name in `tnsnames.ora`. */
 export function readAddress(text: string): OracleAddress {
-  const { url, user, password, database } = parseServerUrl(text);
+  const { url, host, user, password, database } = parseServerUrl(text);
   const { port } = url;
-  const host = url.hostname.replace(/^\[|\]$/g, '');
   const options = new Map(url.searchParams);
   if (!user || !host) throw new UsageError(`SQL_URL needs a user and a host, as in ${EXAMPLE}`);
   if ([...options.keys()].some((name) => !OPTIONS.includes(name))) {

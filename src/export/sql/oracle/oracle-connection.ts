@@ -1,6 +1,6 @@
 import type Driver from 'oracledb';
 import type { QueryResult } from '../../destination.ts';
-import { type Column, columnsOf } from '../../schema/column.ts';
+import { type Column, columnsOf, isAmong } from '../../schema/column.ts';
 import type { SqlConnection, SqlRows, SqlTable } from '../dialect.ts';
 import { indexesIn, indexPrefix } from '../key-index.ts';
 import { exactNumber } from '../query-values.ts';
@@ -97,7 +97,7 @@ export class OracleConnection implements SqlConnection {
   }
 
   async upsert(table: string, rows: SqlRows, key: readonly Column[]): Promise<void> {
-    const keyCells = rows.columns.filter(({ column }) => key.some(({ name }) => name === column.name));
+    const keyCells = rows.columns.filter(({ column }) => isAmong(key, column));
     await this.#executeMany(deleteRepeatedStatement(table, columnsOf(keyCells)), { ...rows, columns: keyCells });
     await this.#executeMany(mergeStatement(table, columnsOf(rows.columns), key), rows);
   }

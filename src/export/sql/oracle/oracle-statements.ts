@@ -1,5 +1,5 @@
 // Binds are matched by position, so each statement names each of them once, in order.
-import type { Column } from '../../schema/column.ts';
+import { type Column, isAmong } from '../../schema/column.ts';
 import { nameList, doubleQuote as quote } from '../standard-sql.ts';
 import { bound } from './oracle-binds.ts';
 
@@ -17,7 +17,7 @@ export function insertStatement(table: string, columns: readonly Column[]): stri
 export function mergeStatement(table: string, columns: readonly Column[], key: readonly Column[]): string {
   const source = columns.map((column, index) => `${bound(column, index)} c${index}`);
   const given = (column: Column) => `s.c${columns.findIndex(({ name }) => name === column.name)}`;
-  const others = columns.filter((column) => !key.some(({ name }) => name === column.name));
+  const others = columns.filter((column) => !isAmong(key, column));
   const updates = others.map((column) => `t.${quote(column.name)} = ${given(column)}`);
   return [
     `MERGE INTO ${quote(table)} t USING (SELECT ${source.join(', ')} FROM dual) s`,

@@ -3,7 +3,7 @@ import type { Client, QueryArrayResult } from 'pg';
 import type { from } from 'pg-copy-streams';
 import { messageOf } from '../../../errors.ts';
 import type { QueryResult } from '../../destination.ts';
-import { type Column, columnsOf } from '../../schema/column.ts';
+import { type Column, columnsOf, isAmong } from '../../schema/column.ts';
 import { digest, matchName } from '../../schema/names.ts';
 import type { Fault, SqlConnection, SqlRows, SqlTable } from '../dialect.ts';
 import { codeOf } from '../sql-error.ts';
@@ -114,7 +114,7 @@ export class PostgresConnection implements SqlConnection {
     const columns = columnsOf(rows.columns);
     const { matching, repeatedKeys, insertMissing } = stagedMerge(quote, { table, stage }, columns, key);
     const assignments = columns
-      .filter((column) => !key.some(({ name }) => name === column.name))
+      .filter((column) => !isAmong(key, column))
       .map(({ name }) => `${quote(name)} = s.${quote(name)}`);
 
     await this.query(`DELETE FROM ${quote(table)} t USING (${repeatedKeys}) s WHERE ${matching}`);

@@ -1,7 +1,8 @@
 import { loadOptionalPeer } from '../../../optional-peer.ts';
 import type { SqlDialect } from '../dialect.ts';
+import { narrowInteger } from '../query-values.ts';
 import { parseServerUrl } from '../server-url.ts';
-import { doubleQuote, limitClause, narrowInteger } from '../standard-sql.ts';
+import { doubleQuote, limitClause } from '../standard-sql.ts';
 import { classify, PostgresConnection } from './postgres-connection.ts';
 import { CAPABILITIES, typeOf } from './postgres-types.ts';
 

@@ -5,15 +5,9 @@ import type { QueryResult } from '../../destination.ts';
 import { type Column, columnsOf } from '../../schema/column.ts';
 import { matchName } from '../../schema/names.ts';
 import type { Fault, SqlConnection, SqlRows, SqlTable } from '../dialect.ts';
+import { narrowInteger } from '../query-values.ts';
 import { codeOf } from '../sql-error.ts';
-import {
-  commitAfter,
-  hasIndexOn,
-  inSavepoint,
-  nameList,
-  narrowInteger,
-  doubleQuote as quote,
-} from '../standard-sql.ts';
+import { commitAfter, hasIndexOn, inSavepoint, nameList, doubleQuote as quote } from '../standard-sql.ts';
 import { insertRows } from './sqlite-insert.ts';
 import { bindable, kindOf } from './sqlite-types.ts';
 

@@ -1,7 +1,7 @@
 import { messageOf } from '../errors.ts';
+import { lazyLibrary } from '../lazy-library.ts';
 import { columnNames, toRecord } from './column-names.ts';
 import { refuseUnknownOptions } from './known-options.ts';
-import { lazyLibrary } from './lazy-library.ts';
 
 const csvParse = lazyLibrary<typeof import('csv-parse/sync')>('csv-parse/sync');
 

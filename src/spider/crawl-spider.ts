@@ -1,4 +1,5 @@
 import type { Failure } from './failure.ts';
+import { withoutFragment } from './links.ts';
 import { methodOf } from './method-of.ts';
 import { type Kwargs, Request } from './request.ts';
 import type { Response } from './response.ts';
@@ -78,10 +79,6 @@ export class CrawlSpider extends Spider {
       }
     }
   }
-}
-
-function withoutFragment(url: string): string {
-  return url.split('#', 1)[0] as string;
 }
 
 function eachOf(output: unknown): Iterable<object> | AsyncIterable<object> {

@@ -1,4 +1,4 @@
-import { lazyLibrary } from '../select/lazy-library.ts';
+import { lazyLibrary } from '../lazy-library.ts';
 import { type Match, stringOf } from '../select/selection.ts';
 import { Element } from '../select/tree/nodes.ts';
 
@@ -31,6 +31,10 @@ export function fetchableUrl(link: string, page: LinkContext): string | undefine
   const url = resolveLink(link, page);
   if (url === undefined || url.startsWith('https:') || url.startsWith('http:')) return url;
   return url.startsWith('file:') && page.url.startsWith('file:') ? url : undefined;
+}
+
+export function withoutFragment(url: string): string {
+  return url.split('#', 1)[0] as string;
 }
 
 /** Escapes what is not ASCII, and the characters of `reserved`, which are in ascending order. */

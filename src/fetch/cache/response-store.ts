@@ -78,12 +78,11 @@ export class ResponseStore {
 
   /** The hash is of the unmasked order, as two orders must not share a file just because their masks are alike. */
   #nameOf({ url, method, body = '', browser }: Order): string {
-    const words =
-      this.#mask(bareUrl(url))
-        .replace(/^\w+:|\?.*/g, '')
-        .match(/[a-z\d]+/gi) ?? [];
+    const hostAndPath = this.#mask(bareUrl(url)).replace(/^\w+:|\?.*/g, '');
+    const words = hostAndPath.match(/[a-z\d]+/gi) ?? [];
     const identity = JSON.stringify([method, browser ? url : bareUrl(url), browser]);
-    return `${words.join('-').toLowerCase().slice(0, 80)}-${hashOf(Buffer.concat([Buffer.from(identity), Buffer.from(body)]))}`;
+    const hash = hashOf(Buffer.concat([Buffer.from(identity), Buffer.from(body)]));
+    return `${words.join('-').toLowerCase().slice(0, 80)}-${hash}`;
   }
 
   async #write(name: string, writeDraft: (path: string) => Promise<void>): Promise<void> {

@@ -1,8 +1,8 @@
-import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
 import QuickLRU from 'quick-lru';
 import type * as Undici from 'undici';
+import { lazyLibrary } from '../../lazy-library.ts';
 import { isPrivateLiteral, lookupFor, privateAddressError, type Resolver } from '../addresses.ts';
 import { hostOf } from '../gate.ts';
 import type { Order } from '../transport.ts';
@@ -10,9 +10,9 @@ import { basicAuthorizationOf, originOf, pathOf } from '../url-parts.ts';
 import { abandoned } from './errors.ts';
 
 // undici's index also loads fetch, WebSocket, caches and mocks, which takes three times as long as these files.
-const require = createRequire(import.meta.url);
-const Agent: typeof Undici.Agent = require('undici/lib/dispatcher/agent.js');
-const buildConnector: typeof Undici.buildConnector = require('undici/lib/core/connect.js');
+const Agent = lazyLibrary<typeof Undici.Agent>('undici/lib/dispatcher/agent.js')();
+const buildConnector = lazyLibrary<typeof Undici.buildConnector>('undici/lib/core/connect.js')();
+const wholeUndici = lazyLibrary<typeof Undici>('undici');
 
 // Idle sockets go soon, so that a crawl of many hosts does not run out of them.
 const POOL_OPTIONS = { keepAliveMaxTimeout: 10_000, maxHeaderSize: 256 * 1024 };
@@ -95,7 +95,7 @@ export class Connections {
   #tunnel(proxy: string): Undici.Dispatcher {
     let tunnel = this.#tunnels.get(proxy);
     if (!tunnel) {
-      const { ProxyAgent }: typeof Undici = require('undici');
+      const { ProxyAgent } = wholeUndici();
       tunnel = new ProxyAgent({ ...POOL_OPTIONS, uri: proxy, ...this.#optionsFor(proxy) });
       tunnel.once('connect', () => {
         this.hasConnected = true;

@@ -1,9 +1,11 @@
 import { constants } from 'node:buffer';
-import { createRequire } from 'node:module';
 import { brotliDecompressSync, gunzipSync, inflateRawSync, inflateSync } from 'node:zlib';
 import { messageOf } from '../../errors.ts';
+import { lazyLibrary } from '../../lazy-library.ts';
 import { FetchError } from '../transport.ts';
 import { tooLarge } from './errors.ts';
+
+const fzstd = lazyLibrary<typeof import('fzstd')>('fzstd');
 
 type Decoder = (bytes: Uint8Array, limit: { maxOutputLength: number }) => Uint8Array;
 
@@ -44,7 +46,7 @@ function inflateEitherForm(bytes: Uint8Array, limit: { maxOutputLength: number }
 
 /** Node 20's zlib has no Zstandard. */
 function decompressZstandard(bytes: Uint8Array, { maxOutputLength }: { maxOutputLength: number }): Uint8Array {
-  const { Decompress }: typeof import('fzstd') = createRequire(import.meta.url)('fzstd');
+  const { Decompress } = fzstd();
   const blocks: Uint8Array[] = [];
   let size = 0;
   const stream = new Decompress((block) => {

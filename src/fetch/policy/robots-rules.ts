@@ -1,4 +1,6 @@
-import { createRequire } from 'node:module';
+import { lazyLibrary } from '../../lazy-library.ts';
+
+const robotsParser = lazyLibrary<typeof import('robots-parser').default>('robots-parser');
 
 /** RFC 9309 asks for at least 500 KiB to be read. */
 const MAX_BYTES = 512 * 1024;
@@ -45,7 +47,7 @@ export function linesFor(userAgent: string, body: Uint8Array | string): string {
 /** Compiles what `linesFor` gave. */
 export function compileRules(lines: string): RobotsRules {
   if (lines === '') return { crawlDelayMs: 0, allows: () => true };
-  const parse: typeof import('robots-parser').default = createRequire(import.meta.url)('robots-parser');
+  const parse = robotsParser();
   const rules = parse('http://site/robots.txt', `user-agent: *\n${lines}`);
   // Most paths do not begin like any ban, and need no further look.
   const banStarts = [...lines.matchAll(/^disallow: ([\w/.-]*)/gim)].map(([, start = '']) => start);

@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import type { Cookie, CookieJar, MemoryCookieStore, SerializedCookie } from 'tough-cookie';
+import { lazyLibrary } from '../../lazy-library.ts';
 import type { BrowserCookie } from '../transport.ts';
 
 // RFC 6265, 6.1 sets the least that must be kept; these are Chromium's limits.
@@ -8,8 +8,7 @@ const MAX_COOKIE_LENGTH = 4096 + 1024;
 const MAX_AGE_SECS = 400 * 24 * 60 * 60;
 const SAME_SITE: Record<string, BrowserCookie['sameSite']> = { strict: 'Strict', none: 'None' };
 
-const require = createRequire(import.meta.url);
-const toughCookie = (): typeof import('tough-cookie') => require('tough-cookie');
+const toughCookie = lazyLibrary<typeof import('tough-cookie')>('tough-cookie');
 
 /** The name under which hosts can share cookies, such as `example.co.uk`. */
 export function siteOf(hostname: string): string {

@@ -1,5 +1,5 @@
 import type { Options } from 'css-select';
-import { lazyLibrary } from '../lazy-library.ts';
+import { lazyLibrary } from '../../lazy-library.ts';
 import { memoize } from '../memoize.ts';
 import { type Child, COMMENT_NODE, Element } from '../tree/nodes.ts';
 import { textContent } from '../tree/walk.ts';

@@ -1,6 +1,6 @@
 import type { Selector as Token } from 'css-what';
 import { messageOf } from '../../errors.ts';
-import { lazyLibrary } from '../lazy-library.ts';
+import { lazyLibrary } from '../../lazy-library.ts';
 import { memoize } from '../memoize.ts';
 import { intern } from '../strings.ts';
 import type { Element, Node, Tree } from '../tree/nodes.ts';

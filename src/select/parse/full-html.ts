@@ -1,5 +1,5 @@
 import type { DefaultTreeAdapterMap, DefaultTreeAdapterTypes as Parsed, TreeAdapter } from 'parse5';
-import { lazyLibrary } from '../lazy-library.ts';
+import { lazyLibrary } from '../../lazy-library.ts';
 import { intern } from '../strings.ts';
 import type { Tree } from '../tree/nodes.ts';
 import { checkDepth, TreeWriter } from '../tree/tree-writer.ts';

@@ -1,5 +1,5 @@
 import type { Tokenizer, TokenizerCallbacks } from 'htmlparser2';
-import { lazyLibrary } from '../lazy-library.ts';
+import { lazyLibrary } from '../../lazy-library.ts';
 import { type Decode, NO_PAIRS, type Pairs } from '../tree/nodes.ts';
 import { type Tag, tagAt, tagOf } from '../tree/tags.ts';
 

@@ -1,4 +1,4 @@
-import { lazyLibrary } from '../lazy-library.ts';
+import { lazyLibrary } from '../../lazy-library.ts';
 import { COMMENT_NODE, type Element, type Text } from './nodes.ts';
 import { flagsOf, RAW_TEXT, VOID } from './tags.ts';
 import { walk } from './walk.ts';

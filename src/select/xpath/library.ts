@@ -1,5 +1,5 @@
 // The parts of the `xpath` package that we use and that its own types leave out.
-import { lazyLibrary } from '../lazy-library.ts';
+import { lazyLibrary } from '../../lazy-library.ts';
 import type { Node } from '../tree/nodes.ts';
 
 export interface Value {

@@ -1,6 +1,7 @@
 import type { Logger } from '../../log/logger.ts';
 import type { Settings } from '../../settings/schema.ts';
 import { faultIn } from '../../spider/browser-options.ts';
+import { toHeaderText } from '../policy/site-jar.ts';
 import { type BrowserCookie, FetchError, type Order, type Reply, type Transport } from '../transport.ts';
 import { JarView } from './cookie-bridge.ts';
 import { FailedPages } from './failed-pages.ts';
@@ -91,8 +92,7 @@ export class BrowserTransport implements Transport {
 
   async #fetchOverHttp({ browser: _browser, ...order }: Order, tab: Tab): Promise<Reply> {
     const cookies = (await bestEffort(tab.profile.context.cookies(order.url))) ?? [];
-    // Header text holds one byte a character.
-    const cookie = Buffer.from(cookies.map(({ name, value }) => `${name}=${value}`).join('; ')).toString('latin1');
+    const cookie = toHeaderText(cookies.map(({ name, value }) => `${name}=${value}`).join('; '));
     return this.#http.fetch(cookie ? { ...order, headers: { ...order.headers, cookie } } : order);
   }
 

@@ -6,7 +6,7 @@ import { hostOf } from '../gate.ts';
 import type { Receipt } from '../receipt.ts';
 import { type BrowserCookie, FetchError } from '../transport.ts';
 import { hostnameOf, isDowngrade } from '../url-parts.ts';
-import { SiteJar, siteOf } from './site-jar.ts';
+import { SiteJar, siteOf, toHeaderText } from './site-jar.ts';
 
 const SITES_IN_MEMORY = 500;
 const KEY_START = 'cookies ';
@@ -41,7 +41,7 @@ export class Cookies {
         throw new FetchError('invalid-request', `cookies takes { name: 'value' }, but its entry ${name} is not text.`);
       }
       const pair = `${name}=${value}`;
-      if (COOKIE_PAIR.test(pair) && !name.includes('=')) return Buffer.from(pair).toString('latin1');
+      if (COOKIE_PAIR.test(pair) && !name.includes('=')) return toHeaderText(pair);
       const message = `The cookie ${JSON.stringify(name)} holds a semicolon, a line break or another forbidden sign.`;
       throw new FetchError('invalid-request', message);
     });

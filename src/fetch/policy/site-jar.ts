@@ -15,6 +15,15 @@ export function siteOf(hostname: string): string {
   return toughCookie().getPublicSuffix(hostname, { allowSpecialUseDomain: true, ignoreError: true }) ?? hostname;
 }
 
+/** A browser sends UTF-8, and header text holds one byte a character. */
+export function toHeaderText(text: string): string {
+  return Buffer.from(text).toString('latin1');
+}
+
+function fromHeaderText(text: string): string {
+  return Buffer.from(text, 'latin1').toString();
+}
+
 /** The cookies of one site. */
 export class SiteJar {
   readonly #store: MemoryCookieStore = new (toughCookie().MemoryCookieStore)();
@@ -42,9 +51,8 @@ export class SiteJar {
 
   receiveFromBrowser({ name, value, domain, path, expires, httpOnly, secure, sameSite }: BrowserCookie): void {
     const cookie = new (toughCookie().Cookie)({
-      key: name,
-      // A browser sends UTF-8, and header text holds one byte a character.
-      value: Buffer.from(value).toString('latin1'),
+      key: toHeaderText(name),
+      value: toHeaderText(value),
       domain: domain.replace(/^\.|[[\]]/g, ''),
       hostOnly: !domain.startsWith('.'),
       path,
@@ -58,8 +66,8 @@ export class SiteJar {
 
   forBrowser(): BrowserCookie[] {
     return this.#prune().map((cookie) => ({
-      name: cookie.key,
-      value: Buffer.from(cookie.value, 'latin1').toString(),
+      name: fromHeaderText(cookie.key),
+      value: fromHeaderText(cookie.value),
       domain: `${cookie.hostOnly ? '' : '.'}${cookie.domain}`,
       path: cookie.path ?? '/',
       expires: cookie.expires instanceof Date ? cookie.expires.getTime() / 1000 : -1,

@@ -4,6 +4,7 @@ import type { Element } from '../select/tree/nodes.ts';
 import { encodeForm, urlEncode } from './form-encoding.ts';
 import { controlsOf, endOf, type Field, fieldsOf, isSubmitButton } from './form-fields.ts';
 import { encodings, fetchableUrl } from './links.ts';
+import { formValuesOf, pairsOf } from './pairs.ts';
 import { type Form, type Kwargs, type NeededKwargs, Request, type RequestOptions } from './request.ts';
 import type { Response } from './response.ts';
 
@@ -69,17 +70,17 @@ export class FormRequest<Arguments extends object = Kwargs> extends Request<Argu
     if (method === 'GET') return new FormRequest(`${url.replace(/[?#].*/, '')}?${urlEncode(fields, encoding)}`, rest);
 
     const { contentType, body } = encodeForm(fields, setting('enctype')?.toLowerCase(), encoding);
+    const own = Object.fromEntries(pairsOf<string>(options.headers ?? {}));
     // Servers check Origin against forged submissions.
-    const headers = { 'content-type': contentType, origin: new URL(response.url).origin, ...options.headers };
+    const headers = { 'content-type': contentType, origin: new URL(response.url).origin, ...own };
     return new FormRequest(url, { ...rest, method, body, headers });
   }
 }
 
 function changesOf(formdata: FormChanges): Map<string, Field[]> {
   const changes = new Map<string, Field[]>();
-  for (const [name, values] of Array.isArray(formdata) ? formdata : Object.entries(formdata)) {
-    if (values === undefined) throw new TypeError(`The form field ${name} is undefined. To leave it out, give null.`);
-    const fields = [values ?? []].flat().map((value) => ({ name, value: String(value) }));
+  for (const [name, values] of pairsOf(formdata)) {
+    const fields = formValuesOf(name, values).map((value) => ({ name, value }));
     changes.set(name, [...(changes.get(name) ?? []), ...fields]);
   }
   return changes;

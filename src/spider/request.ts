@@ -1,6 +1,7 @@
 import { refuseUnknownOptions } from '../select/known-options.ts';
 import type { BrowserOptions } from './browser-options.ts';
 import type { Failure } from './failure.ts';
+import { formValuesOf, pairsOf } from './pairs.ts';
 import { checkRequestOptions, REQUEST_OPTIONS } from './request-options.ts';
 import type { Response } from './response.ts';
 import type { SaveOptions } from './save-options.ts';
@@ -97,10 +98,9 @@ export class Request<Arguments extends object = Kwargs> {
   }
 
   #setForm(form: Form): void {
-    const pairs = pairsOf(form).flatMap(([name, values]) => {
-      if (values === undefined) throw new TypeError(`The form field ${name} is undefined. To leave it out, give null.`);
-      return [values ?? []].flat().map((value): [string, string] => [name, String(value)]);
-    });
+    const pairs = pairsOf(form).flatMap(([name, values]) =>
+      formValuesOf(name, values).map((value): [string, string] => [name, value]),
+    );
     const encoded = new URLSearchParams(pairs).toString();
     if (this.method === 'GET') {
       this.url = Object.assign(new URL(this.url), { search: encoded }).href;
@@ -113,9 +113,4 @@ export class Request<Arguments extends object = Kwargs> {
     this.body = body;
     this.headers['content-type'] ??= contentType;
   }
-}
-
-/** `Headers`, `URLSearchParams` and `Map` have no fields, and would count as empty. */
-function pairsOf(fields: object): [string, unknown][] {
-  return Symbol.iterator in fields ? [...(fields as Iterable<[string, unknown]>)] : Object.entries(fields);
 }

@@ -91,3 +91,11 @@ test('the button that is pressed', () => {
   assert.equal(sent({ clickdata: { nr: 1 } }), 'map.x=0&map.y=0');
   assert.throws(() => sent({ clickdata: { name: 'z' } }), /no submit button/);
 });
+
+test('fields and headers count in whichever collection they come', () => {
+  const page = '<form method=post><input name=user value=guest></form>';
+  for (const formdata of [new URLSearchParams({ user: 'ann' }), new Map([['user', 'ann']]), [['user', 'ann']]]) {
+    assert.equal(submit(page, { formdata }).body, 'user=ann');
+  }
+  assert.equal(submit(page, { headers: new Headers({ 'X-Token': 'abc' }) }).headers['x-token'], 'abc');
+});

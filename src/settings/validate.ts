@@ -1,10 +1,12 @@
-import { createRequire } from 'node:module';
 import { inspect } from 'node:util';
 import type { Ajv, ErrorObject } from 'ajv';
 import { UsageError } from '../errors.ts';
+import { lazyLibrary } from '../lazy-library.ts';
 import { createMask, maskData } from '../log/secrets.ts';
 import { didYouMean } from '../suggest.ts';
 import { SETTING_SCHEMAS, type SettingName } from './schema.ts';
+
+const loadAjv = lazyLibrary<typeof import('ajv')>('ajv');
 
 let ajv: Ajv | undefined;
 
@@ -19,7 +21,7 @@ export function validateSetting(name: SettingName, value: unknown, source: strin
 }
 
 function createAjv(): Ajv {
-  const library: typeof import('ajv') = createRequire(import.meta.url)('ajv');
+  const library = loadAjv();
   // The schemas are our own and a test checks them, so no run pays for compiling the meta-schema.
   return new library.Ajv({ meta: false, validateSchema: false, strict: false, strictNumbers: true, verbose: true });
 }

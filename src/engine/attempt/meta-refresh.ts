@@ -1,4 +1,5 @@
 import type { Reply } from '../../fetch/transport.ts';
+import { withoutFragment } from '../../spider/links.ts';
 import type { Response } from '../../spider/response.ts';
 
 const SEARCHED_BYTES = 4096;
@@ -21,8 +22,4 @@ export function refreshTargetOf({ body, status, rendered }: Reply, response: Res
   const target = href !== '' && Number(delaySecs) <= MAX_DELAY_SECS ? URL.parse(href, response.baseUrl) : null;
   if (target === null || !/^https?:$/.test(target.protocol)) return undefined;
   return withoutFragment(target.href) === withoutFragment(response.url) ? undefined : target.href;
-}
-
-function withoutFragment(url: string): string {
-  return url.replace(/#.*/s, '');
 }

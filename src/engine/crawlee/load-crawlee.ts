@@ -1,4 +1,7 @@
-import { createRequire } from 'node:module';
+import { lazyLibrary } from '../../lazy-library.ts';
+
+// The barrel `crawlee` takes three times as long to load, and the ESM wrapper adds a scan of every export.
+const crawlee = lazyLibrary<typeof import('@crawlee/basic')>('@crawlee/basic');
 
 /**
  * Loads Crawlee without the signal listeners that come with it. They clean up lock files, of which we make none.
@@ -9,8 +12,7 @@ export function loadCrawlee(): typeof import('@crawlee/basic') {
   process.on = (event: string | symbol, listener: (...parameters: never[]) => void) =>
     String(event).startsWith('SIG') ? process : Reflect.apply(listen, process, [event, listener]);
   try {
-    // The barrel `crawlee` takes three times as long to load, and the ESM wrapper adds a scan of every export.
-    return createRequire(import.meta.url)('@crawlee/basic');
+    return crawlee();
   } finally {
     process.on = listen;
   }

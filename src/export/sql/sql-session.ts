@@ -1,14 +1,12 @@
-import { createRequire } from 'node:module';
 import type * as Library from 'kysely';
+import { lazyLibrary } from '../../lazy-library.ts';
 import type { Column } from '../schema/column.ts';
 import type { SqlConnection, SqlDialect } from './dialect.ts';
 
 type Tables = Record<string, Record<string, string>>;
 
 /** It loads in half the time as CommonJS, and is not needed before the first batch. */
-export function loadKysely(): typeof Library {
-  return createRequire(import.meta.url)('kysely');
-}
+export const loadKysely = lazyLibrary<typeof Library>('kysely');
 
 /** A connection with the statements that are the same on every engine, built by Kysely in the dialect's spelling. */
 export class SqlSession {

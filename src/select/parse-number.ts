@@ -19,7 +19,7 @@ interface Notation {
 }
 
 const notationOf = memoize((locale): Notation => {
-  const tag = locale.replace('_', '-');
+  const tag = locale.replaceAll('_', '-');
   if (!/^[a-z]{2,3}(?:-\w+)*$/i.test(tag) || Intl.NumberFormat.supportedLocalesOf(tag).length === 0) {
     throw new RangeError(`parseNumber() does not know the locale "${locale}". Give one such as "de" or "fr-CH".`);
   }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { digestOf } from '../item/identity.ts';
 import type { Item, Row } from '../item/item.ts';
+import { isRecord } from '../item/objects.ts';
 import { countOf } from '../log/printable.ts';
 import { comparable, type Findings } from './findings.ts';
 
@@ -90,8 +91,4 @@ function shown(item: Item): string {
 
 function excerpt(text: string, from: number): string {
   return `${from > 0 ? '…' : ''}${text.slice(from, from + MAX_TEXT)}${text.length > from + MAX_TEXT ? '…' : ''}`;
-}
-
-function isRecord(value: unknown): value is Item {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

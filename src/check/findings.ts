@@ -21,6 +21,7 @@ export function comparable(item: Item, ignored: readonly string[]): Item {
 function plain(value: Value, path: string, ignored: readonly string[]): unknown {
   if (Array.isArray(value)) return value.map((element) => plain(element, path, ignored));
   if (typeof value === 'bigint') return `${value}n`;
+  // Adding zero turns -0 into 0, as JSON does.
   if (typeof value === 'number' && Number.isFinite(value)) return value + 0;
   if (value === null || typeof value === 'boolean') return value;
   if (typeof value !== 'object' || value instanceof Date || value instanceof Uint8Array) return toText(value);

@@ -7,7 +7,7 @@ import { EXIT_CODES } from '../engine/run/run-job.ts';
 import { UsageError } from '../errors.ts';
 import { shortPath } from '../export/exporters.ts';
 import { countOf, printable } from '../log/printable.ts';
-import { maskData } from '../log/secrets.ts';
+import { holdsSecret, maskData } from '../log/secrets.ts';
 import type { Job } from '../project/job.ts';
 import { type JobValues, layersIn } from './job-options.ts';
 
@@ -49,9 +49,7 @@ export async function checkItems(job: Job, values: CheckValues): Promise<number>
 /** The command line's conditions over the earlier ones, without secrets. */
 function conditionsOf({ args, mask }: Job, values: CheckValues, earlier: Partial<Conditions>): Conditions {
   const given = layersIn({ set: values.set }).flatMap((layer) => Object.entries(layer.values));
-  const kept = given.filter(
-    ([name, value]) => value !== undefined && maskData({ [name]: value }, mask)[name] === value,
-  );
+  const kept = given.filter(([name, value]) => value !== undefined && !holdsSecret(name, value, mask));
   const ignored = (values.ignore ?? []).flatMap((fields) => fields.split(',')).map((field) => field.trim());
   return {
     recordedAt: earlier.recordedAt ?? new Date().toISOString(),

@@ -1,4 +1,4 @@
-import { Middlewares } from '../engine/attempt/middleware.ts';
+import { MAX_REPLACEMENTS, Middlewares } from '../engine/attempt/middleware.ts';
 import { Login } from '../engine/crawl/login.ts';
 import { SideFetcher } from '../engine/crawl/side-fetcher.ts';
 import { Closers } from '../engine/run/closers.ts';
@@ -24,8 +24,6 @@ export const VISIT_OPTIONS = {
 } as const satisfies Options;
 
 type VisitValues = Values<typeof VISIT_OPTIONS>;
-
-const MAX_REPLACEMENTS = 20;
 
 /** Fetches single pages as a job's crawl would: with its login, cookies, middlewares and politeness. */
 export class Visitor {

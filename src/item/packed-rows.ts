@@ -62,8 +62,9 @@ function byColumn(rows: readonly Row[]): RowColumns | undefined {
 
 function packColumn(values: Value[]): Column {
   const type = typeof values.find((value) => value !== null);
-  const packed = type === 'number' ? packNumbers(values) : type === 'string' ? packText(values) : undefined;
-  return packed ?? { values };
+  if (type === 'number') return packNumbers(values) ?? { values };
+  if (type === 'string') return packText(values) ?? { values };
+  return { values };
 }
 
 function packNumbers(values: readonly Value[]): Column | undefined {

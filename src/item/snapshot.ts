@@ -8,7 +8,6 @@ const BYTES_PER_VALUE = 16;
 export class UnfitValue extends Error {
   override readonly name = 'UnfitValue';
   readonly #problem: string;
-  #field: string | undefined;
 
   constructor(problem: string) {
     super(problem);
@@ -17,8 +16,7 @@ export class UnfitValue extends Error {
 
   /** Called on the way out of a nested value, so the outermost field is the one that is named. */
   within(field: string): this {
-    this.#field = field;
-    this.message = `the field ${this.#field} ${this.#problem}`;
+    this.message = `the field ${field} ${this.#problem}`;
     return this;
   }
 }

@@ -29,5 +29,6 @@ function routeIn(url: string): string {
 function byName(first: string, second: string): number {
   const [firstName = ''] = first.split('=', 1);
   const [secondName = ''] = second.split('=', 1);
-  return firstName === secondName ? 0 : firstName < secondName ? -1 : 1;
+  if (firstName === secondName) return 0;
+  return firstName < secondName ? -1 : 1;
 }

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isPlainObject } from '../item/objects.ts';
 export type Mask = (text: string) => string;
 
 const HIDDEN = '***';
@@ -48,12 +50,17 @@ export function createMask(...sources: readonly object[]): Mask {
 export function maskData<Data>(data: Data, mask: Mask): Data {
   if (typeof data === 'string') return mask(data) as Data;
   if (Array.isArray(data)) return data.map((element) => maskData(element, mask)) as Data;
-  if (!isRecord(data)) return data;
+  if (!isPlainObject(data)) return data;
   const entries = Object.entries(data).map(([name, value]) => [
     name,
     isSecret(name, value) ? HIDDEN : maskData(value, mask),
   ]);
   return Object.fromEntries(entries);
+}
+
+/** Whether masking would change a setting, which then may be neither stored nor sent. */
+export function holdsSecret(name: string, value: unknown, mask: Mask): boolean {
+  return !isDeepStrictEqual(maskData({ [name]: value }, mask), { [name]: value });
 }
 
 /** As it is, in a URL, in a form and in JSON, and the token of `Bearer <token>` alone. */
@@ -71,14 +78,10 @@ function secretsIn(source: object): string[] {
 function secretsUnder(name: string, value: unknown): string[] {
   if (isSecret(name, value)) return value.length >= SHORTEST_SECRET ? [value] : [];
   if (Array.isArray(value)) return value.flatMap((element) => secretsUnder(name, element));
-  return isRecord(value) ? secretsIn(value) : [];
+  return isPlainObject(value) ? secretsIn(value) : [];
 }
 
 function isSecret(name: string, value: unknown): value is string {
   // The shell's PWD is the working folder.
   return typeof value === 'string' && name !== 'PWD' && SECRET_NAME.test(name);
-}
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 }

@@ -1,4 +1,5 @@
 import type { Item } from '../item/item.ts';
+import { isPlainObject } from '../item/objects.ts';
 import type { RowColumns } from '../item/rows.ts';
 import type { Mask } from '../log/secrets.ts';
 
@@ -65,7 +66,7 @@ function countFields(fields: Coverage['fields'], items: readonly Item[], prefix:
       }
       const value = item[key];
       if (hasValue(value)) (lastFields[place] as FieldCoverage).filled += 1;
-      if (isRecord(value) && depth < MAX_DEPTH) {
+      if (isPlainObject(value) && depth < MAX_DEPTH) {
         countFields(fields, [value], `${prefix}${key}.`, depth + 1);
       }
       place += 1;
@@ -81,14 +82,10 @@ function countColumns(fields: Coverage['fields'], { names, columns }: RowColumns
     for (let row = 0; row < values.length; row++) {
       const value = values[row];
       if (hasValue(value)) filled += 1;
-      if (isRecord(value)) countFields(fields, [value], `${name}.`, 2);
+      if (isPlainObject(value)) countFields(fields, [value], `${name}.`, 2);
     }
     field.filled += filled;
   }
-}
-
-function isRecord(value: unknown): value is Item {
-  return typeof value === 'object' && value?.constructor === Object;
 }
 
 function fieldNamed(fields: Coverage['fields'], name: string): FieldCoverage {

@@ -42,8 +42,9 @@ export function planChain(settings: Settings, place: Place, hasConsumer = false)
   if (settings.BIGQUERY_DATASET !== undefined && named.bigquery !== null) implied.push('bigquery');
   if (settings.SQL_URL !== undefined && named.sql !== null) implied.push('sql');
   if (implied.length === 0 && feeds.length === 0 && !hasConsumer) {
-    if (named.sql === null)
+    if (named.sql === null) {
       throw new UsageError('Items would go nowhere. Keep the sql stage, or add a feed with -o FILE.');
+    }
     implied.push('sql');
   }
   return [...stages, ...implied.map((key) => ({ kind: 'exporter' as const, key })), ...feeds];

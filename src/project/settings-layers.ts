@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import JSON5 from 'json5';
 import { messageOf, UsageError } from '../errors.ts';
+import { isRecord } from '../item/objects.ts';
 import type { Layer } from '../settings/merge.ts';
 import { importUserModule, isFile } from './user-module.ts';
 
@@ -18,7 +19,7 @@ export async function settingsFileLayer(projectDir: string, named: string | unde
   if (!isFile(file)) throw new UsageError(`The settings file ${source} does not exist.`);
 
   const values = /\.json[c5]?$/i.test(file) ? await readJson(file, source) : await readModule(file, projectDir);
-  if (typeof values !== 'object' || values === null || Array.isArray(values)) {
+  if (!isRecord(values)) {
     throw new UsageError(`${source} must give an object of settings, as in: export default defineSettings({ … })`);
   }
   return { source, values: { ...values, $schema: undefined } };

@@ -16,8 +16,9 @@ export async function importUserModule(specifier: string, projectDir: string): P
   const crawlpipe: object = await import(INDEX_URL);
   const jiti = createJiti(join(projectDir, 'index.js'), { virtualModules: { crawlpipe }, interopDefault: false });
   try {
-    if (isFile(specifier) && !isUtf8(readFileSync(specifier)))
+    if (isFile(specifier) && !isUtf8(readFileSync(specifier))) {
       throw new UsageError('it is not UTF-8. Save it as UTF-8.');
+    }
     return await jiti.import<UserModule>(specifier);
   } catch (error) {
     const name = isFile(specifier) ? relative(projectDir, specifier) : specifier;

@@ -1,4 +1,5 @@
 import { UsageError } from '../errors.ts';
+import { isRecord } from '../item/objects.ts';
 import { nearestName } from '../suggest.ts';
 import { coerceText } from './coerce.ts';
 import { DEFAULT_SETTINGS, SETTING_SCHEMAS, type SettingName, type Settings } from './schema.ts';
@@ -49,8 +50,4 @@ function ownValue(name: string, given: unknown, source: string): unknown {
 
 function isKnown(name: string): name is SettingName {
   return Object.hasOwn(SETTING_SCHEMAS, name);
-}
-
-function isRecord(value: unknown): value is object {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

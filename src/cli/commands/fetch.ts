@@ -13,16 +13,18 @@ export const command = defineCommand({
   run: ([url = ''], values) =>
     withVisitor(values, async (visitor) => {
       const response = await visitor.visit(url);
-      if (values.headers) process.stdout.write(printable(visitor.job.mask(headOf(response))));
-      // A file or a pipe gets the very bytes, and a terminal nothing that it would obey.
-      else
-        process.stdout.write(process.stdout.isTTY ? printable(response.text.replaceAll('\r\n', '\n')) : response.body);
+      process.stdout.write(values.headers ? printable(visitor.job.mask(headOf(response))) : bodyOf(response));
 
       if (response.status < 400) return 0;
       const { reason, message } = problemOfStatus(response.status, visitor.job.settings);
       throw new FetchError(reason, `${response.url}: ${message}`);
     }),
 });
+
+/** A file or a pipe gets the very bytes, and a terminal nothing that it would obey. */
+function bodyOf(response: Response): string | Uint8Array {
+  return process.stdout.isTTY ? printable(response.text.replaceAll('\r\n', '\n')) : response.body;
+}
 
 function headOf({ status, url, headers }: Response): string {
   const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\n`);

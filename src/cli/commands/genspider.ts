@@ -49,8 +49,9 @@ function templateNamed(given: string) {
 
 function urlOf(given: string): URL {
   const address = given.trim();
-  const scheme = /^[a-z][a-z\d+.-]*:\/\//i.test(address) ? '' : LOCAL_HOST.test(address) ? 'http://' : 'https://';
-  const url = URL.parse(scheme + address);
+  const hasScheme = /^[a-z][a-z\d+.-]*:\/\//i.test(address);
+  const likelyScheme = LOCAL_HOST.test(address) ? 'http' : 'https';
+  const url = URL.parse(hasScheme ? address : `${likelyScheme}://${address}`);
   if (url !== null && /^https?:$/.test(url.protocol)) return url;
   throw new UsageError(`Expected a domain such as shop.example, or an http or https URL, got "${given}".`);
 }

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { OFFLINE_SUFFIX } from '../../engine/stats/run-record.ts';
 import { UsageError } from '../../errors.ts';
 import { shortPath } from '../../export/exporters.ts';
 import { type Job, recordingsDirOf } from '../../project/job.ts';
@@ -38,16 +39,15 @@ export const command = defineCommand({
       { source: '--limit', values: { CLOSESPIDER_ITEMCOUNT: values.limit } },
     ];
     const job = await jobFor(spider, argumentsIn(values), await sourcesFor(values, layers));
-    const intent = values.resume ? 'resume' : values.fresh ? 'fresh' : 'auto';
     const execution: Execution = {
       command: spider,
       statsFile: values.stats,
-      intent,
+      intent: intentOf(values),
       ...(values.offline && offline(job)),
       ...(values.record && { recordings: { dir: recordingsDirOf(job), mode: 'record' } }),
     };
     // Recorded responses are another job's: they must not finish a real run, or be what one is compared with.
-    const chosen = values.offline ? { ...job, key: `${job.key}.offline` } : job;
+    const chosen = values.offline ? { ...job, key: job.key + OFFLINE_SUFFIX } : job;
     const startedAt = new Date();
     const exitCode = await (values['dry-run'] ? dryRun(chosen, execution) : execute(chosen, execution));
     if (!values.record) return exitCode;
@@ -56,6 +56,11 @@ export const command = defineCommand({
     return exitCode;
   },
 });
+
+function intentOf({ resume, fresh }: { resume?: boolean; fresh?: boolean }): Execution['intent'] {
+  if (resume) return 'resume';
+  return fresh ? 'fresh' : 'auto';
+}
 
 function offline(job: Job): Partial<Execution> {
   const dir = recordingsDirOf(job);

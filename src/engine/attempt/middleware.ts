@@ -38,6 +38,9 @@ export const MIDDLEWARE_KIND: ComponentKind = {
   builtIn: [],
 };
 
+/** Middlewares that always give another request would go round for ever. */
+export const MAX_REPLACEMENTS = 20;
+
 interface Named {
   readonly key: string;
   readonly middleware: DownloaderMiddleware;

@@ -8,6 +8,7 @@ import type { KnownPage } from '../../journal/versions.ts';
 import type { RequestData } from '../../spider/request-data.ts';
 import { Response } from '../../spider/response.ts';
 import type { Spider } from '../../spider/spider.ts';
+import { MAX_REPLACEMENTS } from '../attempt/middleware.ts';
 import type { Attempts, Outcome, Task } from '../attempt/outcome.ts';
 import type { Tally } from '../stats/tally.ts';
 import type { Committer } from './committer.ts';
@@ -43,8 +44,6 @@ export interface SettlerParts {
   readonly tally: Tally;
   readonly controls: Controls;
 }
-
-const MAX_REPLACEMENTS = 20;
 
 /** A crash takes innocent requests with it, so one fails only after it has crashed workers that ran nothing else. */
 const CRASHES_IN_COMPANY = 2;

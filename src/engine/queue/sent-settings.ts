@@ -1,5 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
-import { type Mask, maskData } from '../../log/secrets.ts';
+import { holdsSecret, type Mask } from '../../log/secrets.ts';
 import { BIGQUERY_SETTINGS } from '../../settings/groups/bigquery.ts';
 import { FEED_SETTINGS } from '../../settings/groups/feeds.ts';
 import { SQL_SETTINGS } from '../../settings/groups/sql.ts';
@@ -20,7 +19,6 @@ export function maySendToRedis(mask: Mask, sources: ReadonlyMap<string, string>)
     // It decides which code runs, so it cannot be left to the worker.
     if (name === 'DOWNLOADER_MIDDLEWARES') return true;
     if (NEVER_SENT.has(name)) return false;
-    const holdsSecret = !isDeepStrictEqual(maskData({ [name]: value }, mask), { [name]: value });
-    return !holdsSecret && (name in SETTING_SCHEMAS || isNamed(name));
+    return !holdsSecret(name, value, mask) && (name in SETTING_SCHEMAS || isNamed(name));
   };
 }

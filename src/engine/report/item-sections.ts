@@ -1,4 +1,4 @@
-import { REJECTED_SINK, waitingRowsOf } from '../../export/delivery/sink.ts';
+import { REJECTED_SINK, type SinkState, waitingRowsOf } from '../../export/delivery/sink.ts';
 import { formatCount, formatPercent } from '../../log/printable.ts';
 import { shareOf } from '../../pipeline/coverage.ts';
 import { fieldBaselineIn, usualShareOf } from '../run/checks.ts';
@@ -34,14 +34,18 @@ export function destinationTable({ sinks }: RunRecord): Markup {
   const used = Object.entries(sinks).filter(([name, { stored }]) => name !== REJECTED_SINK || stored > 0);
   const rows = used.map(([, state]) => {
     const waiting = waitingRowsOf(state);
-    const fate = state.finished ? 'given up' : state.held ? 'held back' : 'waiting';
     const rest = [
-      waiting > 0 && [badge('warn', `${formatCount(waiting)} ${fate}`), ' '],
+      waiting > 0 && [badge('warn', `${formatCount(waiting)} ${fateOfWaitingRows(state)}`), ' '],
       state.refused > 0 && badge('bad', `${formatCount(state.refused)} refused`),
     ];
     return [state.label, state.askedMode, [formatCount(state.delivered), ' ', rest]];
   });
   return table(['destination', 'mode', 'rows delivered'], rows);
+}
+
+function fateOfWaitingRows({ finished, held }: SinkState): string {
+  if (finished) return 'given up';
+  return held ? 'held back' : 'waiting';
 }
 
 export function schemaChanges({ sinks }: RunRecord): Markup {

@@ -1,5 +1,5 @@
 import { countOf, formatCount, formatDuration } from '../../log/printable.ts';
-import { type RunRecord, type RunStatus, totalsOf } from '../stats/run-record.ts';
+import { commonestProblemsOf, type RunRecord, type RunStatus, totalsOf } from '../stats/run-record.ts';
 import { changesSinceLastRun, dropReasonsOf, skipReasonsOf } from '../stats/summary.ts';
 import { formatTime, verdictOf } from '../stats/verdict.ts';
 import { badge, bar, legend, type Tone } from './charts.ts';
@@ -71,9 +71,9 @@ function toneOfAnswer(answer: string): Tone {
   return tones[answer.charAt(0)] ?? 'bad';
 }
 
-export function failureGroups({ problems }: RunRecord): Content {
-  if (problems.length === 0) return note('No request failed, and no item was rejected.');
-  const groups = problems.toSorted((first, second) => second.count - first.count);
+export function failureGroups(run: RunRecord): Content {
+  const groups = commonestProblemsOf(run);
+  if (groups.length === 0) return note('No request failed, and no item was rejected.');
   return groups.map(({ kind, title, count, examples }, index) => {
     const rows = examples.map(({ url, message }) => [link(url), message]);
     return html`<details${index < OPEN_GROUPS && ' open'}>

@@ -1,7 +1,7 @@
 import { countOf, formatCount, formatPercent } from '../../log/printable.ts';
 import { shareOf } from '../../pipeline/coverage.ts';
 import type { Settings } from '../../settings/schema.ts';
-import { type ProblemGroup, type RunRecord, totalsOf } from '../stats/run-record.ts';
+import { commonestProblemsOf, isGood, type ProblemGroup, type RunRecord, totalsOf } from '../stats/run-record.ts';
 
 type Checks = Settings['CHECKS'];
 
@@ -27,7 +27,7 @@ export function failedChecksOf(run: RunRecord, earlier: readonly RunRecord[], ch
 
 /** The last good, complete runs. One that was accepted by hand is the new normal, so older ones no longer count. */
 export function baselineIn(earlier: readonly RunRecord[]): RunRecord[] {
-  const good = earlier.filter((run) => (run.status === 'passed' || run.status === 'accepted') && !run.cutShortBy);
+  const good = earlier.filter((run) => isGood(run) && !run.cutShortBy);
   const accepted = good.findIndex((run) => run.status === 'accepted');
   return good.slice(0, accepted < 0 ? BASELINE_RUNS : Math.min(BASELINE_RUNS, accepted + 1));
 }
@@ -127,10 +127,8 @@ function describeField({ coverage }: RunRecord, field: string, comparison: strin
   return `The field ${field} has a value in ${share} of the items, ${comparison}. It is empty on ${page}`;
 }
 
-function exampleOf({ problems }: RunRecord, ...kinds: ProblemGroup['kind'][]): string {
-  const [commonest] = problems
-    .filter(({ kind }) => kinds.includes(kind))
-    .sort((first, second) => second.count - first.count);
+function exampleOf(run: RunRecord, ...kinds: ProblemGroup['kind'][]): string {
+  const commonest = commonestProblemsOf(run).find(({ kind }) => kinds.includes(kind));
   const [example] = commonest?.examples ?? [];
   return example === undefined ? '' : ` For example, ${example.url ?? 'a row'}: ${example.message}`;
 }

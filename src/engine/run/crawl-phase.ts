@@ -1,3 +1,4 @@
+import type { TransportOptions } from '../../fetch/create-transport.ts';
 import { problemOfStatus } from '../../fetch/status.ts';
 import { FetchError, type Problem } from '../../fetch/transport.ts';
 import { describeError } from '../../log/describe-error.ts';
@@ -13,10 +14,7 @@ import { Closers } from './closers.ts';
 import { openFetching } from './open-fetching.ts';
 import type { Run, RunParts } from './run.ts';
 
-export interface Recordings {
-  readonly dir: string;
-  readonly mode: 'record' | 'replay';
-}
+export type Recordings = NonNullable<TransportOptions['recordings']>;
 
 export interface CrawlPhaseParts extends RunParts {
   readonly links: readonly Link[];
@@ -67,8 +65,12 @@ export async function crawlPhase(
     } catch (error) {
       errors.push(`closed() failed: ${describeError(error)}`);
     }
-    for (const error of errors) reason === SHUTDOWN ? logger.error(error) : tally.fault(error);
-    if (reason !== SHUTDOWN) closeFrontier(run, reason, { job, journal, signal });
+    if (reason === SHUTDOWN) {
+      for (const error of errors) logger.error(error);
+    } else {
+      for (const error of errors) tally.fault(error);
+      closeFrontier(run, reason, { job, journal, signal });
+    }
   } finally {
     await closers.closeAll(logger);
   }

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { DEFAULT_ROUTE, type Sink } from '../../export/delivery/sink.ts';
 import type { Journal } from '../../journal/journal.ts';
 import type { Job } from '../../project/job.ts';
-import { type RunRecord, totalsOf } from '../stats/run-record.ts';
+import { isGood, type RunRecord, totalsOf } from '../stats/run-record.ts';
 import { runFileOf } from './paths.ts';
 
 /** The sinks whose default table mirrors the source, having been upserted by an incremental run. */
@@ -50,13 +50,12 @@ export function advanceState(run: RunRecord, journal: Journal, job: Job): void {
   for (const [name, { mode, routes, delivered }] of Object.entries(run.sinks)) {
     if (mode === 'upsert' && delivered > 0 && routes.includes(DEFAULT_ROUTE)) journal.jobStore(MIRRORS).set(name, true);
   }
-  const isGood = run.status === 'passed' || run.status === 'accepted';
   const hasRefusals = Object.values(run.sinks).some(({ refused }) => refused > 0);
   // Pages that gave nothing to a broken spider must not count as unchanged for the mended one.
-  if (!hasKey && !isGood && totalsOf(run).exported === 0) return;
-  if (hasKey && isGood && isComplete(run)) noteRemovals(run, journal, job);
+  if (!hasKey && !isGood(run) && totalsOf(run).exported === 0) return;
+  if (hasKey && isGood(run) && isComplete(run)) noteRemovals(run, journal, job);
   // After a doubtful run the pages are parsed again, or 304s would hide the fault. Keys keep that from doubling rows.
-  journal.versions.advance({ trustPages: !hasKey || (isGood && !hasRefusals) });
+  journal.versions.advance({ trustPages: !hasKey || (isGood(run) && !hasRefusals) });
 }
 
 function isComplete(run: RunRecord): boolean {

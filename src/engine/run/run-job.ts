@@ -5,10 +5,10 @@ import { expandQuery } from '../../export/table/query-template.ts';
 import { Journal } from '../../journal/journal.ts';
 import type { Log } from '../../log/log.ts';
 import { countOf } from '../../log/printable.ts';
-import { maskData } from '../../log/secrets.ts';
+import { holdsSecret } from '../../log/secrets.ts';
 import type { Job } from '../../project/job.ts';
 import { showProgress } from '../stats/progress.ts';
-import { type RunRecord, statsOf } from '../stats/run-record.ts';
+import { isGood, type RunRecord, statsOf } from '../stats/run-record.ts';
 import { chooseRun, type Intent } from './choose-run.ts';
 import { Closers } from './closers.ts';
 import { ClosingMark } from './closing-mark.ts';
@@ -75,8 +75,7 @@ export async function runJob(given: Job, options: RunOptions): Promise<RunResult
       if (delivered > 0 && !options.isDryRun) log.logger.info(`Delivered ${countOf(delivered, 'row')} to ${label}.`);
     }
 
-    const isGood = run.record.status === 'passed' || run.record.status === 'accepted';
-    const result = resultOf(run, signal, isGood ? await closingAnswers(job, sinks) : []);
+    const result = resultOf(run, signal, isGood(run.record) ? await closingAnswers(job, sinks) : []);
     run.tally.emit('runFinished', {
       runId: run.record.id,
       exitCode: EXIT_CODES[result.ending],
@@ -91,9 +90,8 @@ export async function runJob(given: Job, options: RunOptions): Promise<RunResult
 }
 
 function begin({ record, tally }: Run, { spider, mask }: Job, { overrides = {} }: RunOptions, resumed: boolean): void {
-  const isPublic = ([name, value]: [string, unknown]) =>
-    JSON.stringify(maskData({ [name]: value }, mask)) === JSON.stringify({ [name]: value });
-  record.overrides = Object.fromEntries(Object.entries(overrides).filter(isPublic));
+  const kept = Object.entries(overrides).filter(([name, value]) => !holdsSecret(name, value, mask));
+  record.overrides = Object.fromEntries(kept);
   spider.stats = tally.counters;
   if (!resumed) spider.logger.info(`Run ${record.number} of ${spider.name} has started.`);
   tally.emit('runStarted', { runId: record.id, resumed });

@@ -58,7 +58,8 @@ export class Run {
     if (replaced.length > 0) job.spider.logger.info(`Publishing to ${replaced.map(({ label }) => label).join(', ')}.`);
     await shipment.finish();
     if (this.isUndelivered) return;
-    record.status = record.isWaived ? 'accepted' : hasPassed ? 'passed' : 'failed';
+    const verdict = hasPassed ? 'passed' : 'failed';
+    record.status = record.isWaived ? 'accepted' : verdict;
     if (this.#states.every(({ finished }) => finished)) advanceState(record, journal, job);
   }
 

@@ -34,11 +34,13 @@ export class Sinks {
     const context = destinationContextOf(this.#job);
     const links: Link[] = [];
     for (const stage of planChain(context.settings, this.#job, consumer !== undefined)) {
-      if (stage.kind === 'exporter')
+      if (stage.kind === 'exporter') {
         links.push(await this.#open(await EXPORTERS[stage.key](context, this.#job.storageDir)));
-      else if (stage.kind === 'feed')
+      } else if (stage.kind === 'feed') {
         links.push(await this.#open(await createFeedSink(context, stage.key, stage.options)));
-      else links.push(stage);
+      } else {
+        links.push(stage);
+      }
     }
     return consumer === undefined ? links : [...links, await this.#open(consumer)];
   }

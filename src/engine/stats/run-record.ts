@@ -99,6 +99,16 @@ export function newRunRecord(number: number, job: Job): RunRecord {
   };
 }
 
+/** It passed its checks, or was accepted in spite of them. */
+export function isGood({ status }: RunRecord): boolean {
+  return status === 'passed' || status === 'accepted';
+}
+
+/** The run's groups of failures, the largest first. */
+export function commonestProblemsOf({ problems }: RunRecord): ProblemGroup[] {
+  return problems.toSorted((first, second) => second.count - first.count);
+}
+
 /** The counts that balance: requests = ok + failed + skipped + pending, and items = exported + dropped + rejected. */
 export function totalsOf({ counters, sinks }: RunRecord) {
   const count = (name: string) => counters[name] ?? 0;

@@ -2,7 +2,7 @@ import { REJECTED_SINK, type SinkState, waitingRowsOf } from '../../export/deliv
 import { countOf, formatCount, formatDuration } from '../../log/printable.ts';
 import { isHeldBack } from '../run/run.ts';
 import type { RunResult } from '../run/run-job.ts';
-import { type RunRecord, totalsOf } from './run-record.ts';
+import { commonestProblemsOf, type RunRecord, totalsOf } from './run-record.ts';
 
 const SHOWN_GROUPS = 5;
 const SHOWN_CHANGES = 20;
@@ -93,8 +93,8 @@ function changeLines(changes: readonly string[]): string[] {
   return [...changes.slice(0, SHOWN_CHANGES), ...more].map((change) => `  ${change}`);
 }
 
-function problemLines({ problems }: RunRecord): string[] {
-  const commonest = problems.toSorted((first, second) => second.count - first.count).slice(0, SHOWN_GROUPS);
+function problemLines(record: RunRecord): string[] {
+  const commonest = commonestProblemsOf(record).slice(0, SHOWN_GROUPS);
   return commonest.map(({ kind, title, count, examples: [example] }) => {
     const where = example?.url === undefined ? '' : `, first at ${example.url}`;
     return `${countOf(count, kind)} ${kind === 'request' ? 'failed' : 'rejected'} (${title})${where}`;

@@ -4,6 +4,7 @@ import { journalsDirOf } from '../engine/run/paths.ts';
 import { OFFLINE_SUFFIX, type RunRecord } from '../engine/stats/run-record.ts';
 import { UsageError } from '../errors.ts';
 import { Journal } from '../journal/journal.ts';
+import { LOOP_SUFFIX } from '../library/loop-sink.ts';
 import { fileNameOf, type Job, recordingsDirOf } from '../project/job.ts';
 import type { Options } from './command.ts';
 import type { Execution } from './execute.ts';
@@ -58,7 +59,7 @@ export async function lastHistoryFor(spider: string, values: Choice, { prefersLi
 export async function jobOf({ key, runs: [last] }: History, spider: string, values: Choice): Promise<Job> {
   const layers = [{ source: 'the last run', values: last.overrides }, ...layersIn(values)];
   const job = await jobFor(spider, values.arg ? argumentsIn(values) : last.args, await sourcesFor(values, layers));
-  if (job.key + (last.isOffline ? OFFLINE_SUFFIX : '') === key) return job;
+  if (['', OFFLINE_SUFFIX, LOOP_SUFFIX].some((suffix) => job.key + suffix === key)) return job;
   throw new UsageError(
     `The last run of ${spider} had a secret argument, which is not kept. Give its -a options again.`,
   );

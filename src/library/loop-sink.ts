@@ -5,6 +5,9 @@ import { PROMPT_BATCHING, programSink } from './program-sink.ts';
 
 export const LOOP_SINK = 'the loop';
 
+/** Ends the key of a job whose items go to a loop. */
+export const LOOP_SUFFIX = '.loop';
+
 /** The crawl pauses a few batches ahead of a destination, so small ones keep it close to a loop that is slow. */
 const BUSY_BATCHING = { ...PROMPT_BATCHING, maxRows: 10 };
 

@@ -13,7 +13,7 @@ import type { CrawlOptions } from './crawl.ts';
 import { CrawlError } from './crawl-error.ts';
 import { inTurn } from './in-turn.ts';
 import type { ItemLoop } from './item-loop.ts';
-import { LOOP_SINK, loopSink } from './loop-sink.ts';
+import { LOOP_SINK, LOOP_SUFFIX, loopSink } from './loop-sink.ts';
 
 export async function runCrawl(
   spider: SpiderClass | string,
@@ -27,7 +27,7 @@ export async function runCrawl(
     typeof spider === 'string' ? await findSpider(spider, args, projectDir) : { spider: createSpider(spider, args) };
   const loaded = await loadJob(found, args, { projectDir, overrides: [{ source: 'crawl()', values }] });
   // A run with a loop has other destinations than the command's, so neither could finish the other's.
-  const job = loop === undefined ? loaded : { ...loaded, key: `${loaded.key}.loop` };
+  const job = loop === undefined ? loaded : { ...loaded, key: loaded.key + LOOP_SUFFIX };
 
   const log = logFor(job);
   const stopping = new AbortController();

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { installedProject } from '../support/authoring.ts';
 import { CATALOGUE_SPIDER, expectExit, productPage, range } from '../support/catalogue.ts';
+import { spiderSource } from '../support/project.ts';
 import { serve } from '../support/site.ts';
 
 /** Runs a program that has `Shop`, `args`, `ids(crawling, most)` and `assert`. It must end by itself. */
@@ -49,6 +50,15 @@ describe('crawl()', { concurrency: 2 }, () => {
       assert.deepEqual(process.getActiveResourcesInfo().filter((name) => /Timeout|Worker/.test(name)), []);`;
     const files = { '.env': 'CRAWL_DOWNLOAD_DELAY=60\nOTHER=1' };
     assert.deepEqual((await program(t, source, { files })).ids(), range(20));
+  });
+
+  test("the commands know a loop's run for what it is", async (t) => {
+    const files = { 'crawlers/shop.ts': spiderSource(CATALOGUE_SPIDER) };
+    const { app, site } = await program(t, `await ids(crawl('shop', { args, SQL_URL: 'sqlite:shop.db' }));`, { files });
+    const why = await app.run(['why', 'shop', site.url('/p/3')]);
+    expectExit(why, 0);
+    assert.match(why.stdout, /state: +ok/);
+    assert.match(expectExit(await app.run(['retry', 'shop']), 2), /writes to .*the loop/);
   });
 
   test('rejects a bad run with its stats and exit code, in a loop too', async (t) => {

@@ -6,6 +6,7 @@ import type { Item } from '../item/item.ts';
 import { describeError } from '../log/describe-error.ts';
 import { Request } from '../spider/request.ts';
 import type { Spider } from '../spider/spider.ts';
+import { callbackTimeoutSecsOf } from './callback-timeout.ts';
 import type { Harvest, Step } from './harvest.ts';
 import type { Stage } from './stage.ts';
 
@@ -28,7 +29,7 @@ export interface UserStepOptions {
 /** Runs a stage over items. Asynchronous calls overlap, yet the items leave in the order in which they came. */
 export function userStep(key: string, stage: Stage, { spider, queue, isAfterExport }: UserStepOptions): Step {
   let isAsynchronous = stage.processItem.constructor.name === 'AsyncFunction';
-  const stallSecs = spider.settings.CALLBACK_TIMEOUT ?? spider.settings.DOWNLOAD_TIMEOUT;
+  const stallSecs = callbackTimeoutSecsOf(spider.settings);
   let hasWarned = false;
 
   /** A stage may rightly take long, as when it downloads, so it has no deadline. */

@@ -3,6 +3,7 @@ import type { Yield } from '../engine/attempt/outcome.ts';
 import { RequestCodec } from '../engine/attempt/request-codec.ts';
 import type { Item } from '../item/item.ts';
 import { rowsIn } from '../item/rows.ts';
+import { callbackTimeoutSecsOf } from '../pipeline/callback-timeout.ts';
 import type { RequestData } from '../spider/request-data.ts';
 import type { Response } from '../spider/response.ts';
 import type { Spider } from '../spider/spider.ts';
@@ -24,7 +25,7 @@ export async function callBack(spider: Spider, response: Response): Promise<Call
   const collector = new Collector(request, {
     codec,
     spill: async (part) => void parts.push(part),
-    timeoutSecs: spider.settings.CALLBACK_TIMEOUT ?? spider.settings.DOWNLOAD_TIMEOUT,
+    timeoutSecs: callbackTimeoutSecsOf(spider.settings),
   });
   const { output, ...ending } = await collector.collect(() => method.call(spider, response, response.request.cbKwargs));
   parts.push(output);

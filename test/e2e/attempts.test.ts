@@ -27,6 +27,17 @@ describe('attempts', { concurrency: 2 }, () => {
     assert.match(log, /requests: 5 = 3 ok \+ 2 failed \+ 0 skipped/);
   });
 
+  test('a timeout too long for a timer does not pass at once', async (t) => {
+    const spider = `${FOLLOW}
+      async product(response) {
+        await new Promise((resolve) => setTimeout(resolve, 50));
+        return { id: ${ID} };
+      }`;
+    const shop = await catalogue(t, { count: 2, spider, settings: { DOWNLOAD_TIMEOUT: 1e9, LOGSTATS_INTERVAL: 1e9 } });
+    assert.doesNotMatch(expectExit(await shop.run(), 0), /Progress|TimeoutOverflowWarning/);
+    assert.deepEqual(shop.ids(), [0, 1]);
+  });
+
   test('a site that only answers 500 fails the run with the reason', async (t) => {
     const site = await serve(t, { '/': 500 });
     const app = project(t, { 'crawlers/shop.ts': spiderSource(FOLLOW) });

@@ -5,6 +5,7 @@ import { type Receipt, receiptOf } from '../../fetch/receipt.ts';
 import { problemOfStatus } from '../../fetch/status.ts';
 import { FetchError, type Order, type Problem, type Reply, type Transport } from '../../fetch/transport.ts';
 import { describeError } from '../../log/describe-error.ts';
+import { callbackTimeoutSecsOf } from '../../pipeline/callback-timeout.ts';
 import type { Failure } from '../../spider/failure.ts';
 import { Request } from '../../spider/request.ts';
 import { Response } from '../../spider/response.ts';
@@ -151,7 +152,7 @@ export class Attempt {
 
   #call(method: string, argument: Response | Failure): Promise<Collected> {
     const { spider, codec } = this.#tools;
-    const timeoutSecs = spider.settings.CALLBACK_TIMEOUT ?? spider.settings.DOWNLOAD_TIMEOUT;
+    const timeoutSecs = callbackTimeoutSecsOf(spider.settings);
     const collector = new Collector(this.#task.request, { codec, spill: this.#spill, timeoutSecs });
     return collector.collect(() => codec.methodNamed(method).call(spider, argument, this.#request.cbKwargs));
   }

@@ -1,4 +1,5 @@
 import { REJECTED_SINK, waitingRowsOf } from '../../export/delivery/sink.ts';
+import { LONGEST_TIMER_MS } from '../../fetch/http/limits.ts';
 import type { Log } from '../../log/log.ts';
 import { countOf, formatCount, formatDuration } from '../../log/printable.ts';
 import type { Settings } from '../../settings/schema.ts';
@@ -31,7 +32,7 @@ interface Reading {
 /** Shows a live line in a terminal, and logs a line now and then elsewhere. Gives the function that stops it. */
 export function showProgress(record: RunRecord, log: Log, settings: Settings): () => void {
   const isLive = log.isLive && ['INFO', 'DEBUG'].includes(settings.LOG_LEVEL) && !pipesItems(record);
-  const intervalMs = isLive ? REDRAW_MS : settings.LOGSTATS_INTERVAL * 1000;
+  const intervalMs = isLive ? REDRAW_MS : Math.min(settings.LOGSTATS_INTERVAL * 1000, LONGEST_TIMER_MS);
   if (intervalMs === 0) return () => {};
 
   const line = isLive ? new LiveLine(log) : undefined;

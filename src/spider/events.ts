@@ -35,7 +35,9 @@ export class Counters implements StatsCollector {
   }
 
   get(name: string): number {
-    return this.values[name] ?? 0;
+    // A name such as `constructor` finds something in any object.
+    const value = this.values[name];
+    return typeof value === 'number' ? value : 0;
   }
 
   inc(name: string, by = 1): void {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { needsChromium } from '../support/browser.ts';
 import { CATALOGUE_SPIDER, catalogue, expectExit, productPage, range } from '../support/catalogue.ts';
 import { project, spiderSource } from '../support/project.ts';
 import { redirect, serve } from '../support/site.ts';
@@ -48,6 +49,26 @@ describe('logins, middlewares and events', { concurrency: 2 }, () => {
     assert.match(expectExit(result, 3), /even after a new login/);
     assert.equal(site.hits('/login'), 2);
   });
+
+  for (const browser of [false, true]) {
+    test(`a middleware's cookies join the jar's (browser: ${browser})`, browser ? needsChromium : {}, async (t) => {
+      const site = await serve(t, ({ path, headers }) => {
+        if (path === '/robots.txt') return 404;
+        if (path === '/') return redirect('/echo', 302, { 'set-cookie': ['kept=site', 'region=site'] });
+        return `<p>${headers.cookie}</p>`;
+      });
+      const app = project(t, {
+        'settings.json': JSON.stringify({ DOWNLOADER_MIDDLEWARES: { region: 1 } }),
+        'middlewares/region.js': `export default class {
+          processRequest(request) { request.cookies.region = 'eu'; }
+        }`,
+        'crawlers/shop.ts': spiderSource(`*start() { yield new Request(this.args.url, { browser: ${browser} }); }
+          *parse(response) { yield { sent: response.css('p').text().split('; ').sort().join() }; }`),
+      });
+      expectExit(await app.run(['shop', '-a', `url=${site.url()}`]), 0);
+      assert.deepEqual(app.sql('SELECT sent FROM shop'), [{ sent: 'kept=site,region=eu' }]);
+    });
+  }
 
   test('middlewares change, answer, replace and ignore requests', async (t) => {
     const middleware = `import { IgnoreRequest, Response } from 'crawlpipe';

@@ -1,5 +1,5 @@
 import { IgnoreRequest, UsageError } from '../../errors.ts';
-import { confinedToOrigin } from '../../fetch/policy/headers.ts';
+import { amendOrder } from '../../fetch/policy/amend-order.ts';
 import { metaOf, retriesFor } from '../../fetch/policy/meta.ts';
 import { type Receipt, receiptOf } from '../../fetch/receipt.ts';
 import { problemOfStatus } from '../../fetch/status.ts';
@@ -90,11 +90,13 @@ export class Attempt {
   async #downloadThrough(middlewares: Middlewares, order: Order): Promise<Response | Request> {
     const request = this.#request;
     request.headers = { ...order.headers };
-    const result = await middlewares.around(request, () => {
-      const { proxy } = request.meta;
-      const headers = confinedToOrigin(this.#task.request, order.headers, withLowerCaseNames(request.headers));
-      const changed = { method: request.method, headers, body: request.body };
-      return this.#download({ ...order, ...changed, proxy: typeof proxy === 'string' ? proxy : order.proxy });
+    request.cookies = { ...request.cookies };
+    const result = await middlewares.around(request, async () => {
+      const { method, body, cookies, meta } = request;
+      const headers = withLowerCaseNames(request.headers);
+      return this.#download(
+        amendOrder(order, this.#task.request, { method, headers, body, cookies, proxy: meta.proxy }),
+      );
     });
     if (result instanceof Response) return result.request === request ? result : result.replace({ request });
 

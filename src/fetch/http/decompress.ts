@@ -12,25 +12,30 @@ type Decoder = (bytes: Uint8Array, limit: { maxOutputLength: number }) => Uint8A
 const MAX_LAYERS = 5;
 /** The limit for HTTP (RFC 9659). */
 const MAX_ZSTD_WINDOW_BYTES = 8 * 1024 * 1024;
-const DECODERS = new Map<string, Decoder>([
-  ['gzip', gunzipSync],
-  ['x-gzip', gunzipSync],
-  ['br', brotliDecompressSync],
-  ['deflate', inflateEitherForm],
-  ['zstd', decompressZstandard],
-]);
+const DECODERS = {
+  gzip: gunzipSync,
+  'x-gzip': gunzipSync,
+  br: brotliDecompressSync,
+  deflate: inflateEitherForm,
+  zstd: decompressZstandard,
+} satisfies Record<string, Decoder>;
 
-/** Undoes a `Content-Encoding`. Unknown names are passed over, as servers put charsets and `none` there. */
+export type Coding = keyof typeof DECODERS;
+
+/** The layers of a `Content-Encoding`, outermost first. Unknown names are passed over, as servers put charsets there. */
+export function codingsOf(encoding: string | string[] | undefined): Coding[] {
+  const names = String(encoding).toLowerCase().split(',');
+  const codings = names.map((name) => name.trim()).filter((name): name is Coding => Object.hasOwn(DECODERS, name));
+  if (codings.length <= MAX_LAYERS) return codings.reverse();
+  throw new FetchError('bad-encoding', `The body is compressed more than ${MAX_LAYERS} times over.`);
+}
+
+/** Undoes a `Content-Encoding`. */
 export function decompress(body: Uint8Array, encoding: string | string[], maxBytes: number): Uint8Array {
-  const decoders = String(encoding)
-    .split(',')
-    .flatMap((name) => DECODERS.get(name.trim().toLowerCase()) ?? []);
-  if (decoders.length > MAX_LAYERS) {
-    throw new FetchError('bad-encoding', `The body is compressed more than ${MAX_LAYERS} times over.`);
-  }
+  const codings = codingsOf(encoding);
   const limit = { maxOutputLength: Math.min(maxBytes, constants.MAX_LENGTH) };
   try {
-    return decoders.reduceRight((bytes, decode) => decode(bytes, limit), body);
+    return codings.reduce<Uint8Array>((bytes, coding) => DECODERS[coding](bytes, limit), body);
   } catch (cause) {
     if (cause instanceof FetchError) throw cause;
     if ((cause as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw tooLarge(maxBytes);

@@ -36,28 +36,16 @@ export class Cookies {
   /** Puts the request's own cookies in the jar. */
   seed(request: RequestData): void {
     if (!request.cookies) return;
-    const pairs = Object.entries(request.cookies).map(([name, value]) => {
-      if (typeof value === 'object' || value === undefined) {
-        throw new FetchError('invalid-request', `cookies takes { name: 'value' }, but its entry ${name} is not text.`);
-      }
-      const pair = `${name}=${value}`;
-      if (COOKIE_PAIR.test(pair) && !name.includes('=')) return toHeaderText(pair);
-      const message = `The cookie ${JSON.stringify(name)} holds a semicolon, a line break or another forbidden sign.`;
-      throw new FetchError('invalid-request', message);
-    });
-    this.#receive(
-      request,
-      pairs.map((pair) => `${pair}; Path=/`),
-    );
+    const headers = cookiePairsOf(request.cookies).map((pair) => `${pair}; Path=/`);
+    this.#receive(request, headers);
   }
 
   /** The `Cookie` header: the spider's `own`, and the jar's cookies of other names. */
   headerFor(request: RequestData, own: string | undefined): string | undefined {
     if (this.#isEmpty || wasDowngraded(request)) return own;
-    const ownNames = own?.split(';').map((pair) => pair.split('=', 1)[0]?.trim());
     const cookies = this.#jar(keyOf(request)).cookiesFor(request.url);
-    const pairs = cookies.filter(({ key }) => !ownNames?.includes(key)).map((cookie) => cookie.cookieString());
-    return (own ? [own, ...pairs] : pairs).join('; ') || undefined;
+    const pairs = cookies.map((cookie) => cookie.cookieString());
+    return overlayCookies(own ? own.split(';') : [], pairs);
   }
 
   /** A page may load from any site, so it gets the cookies of all that are in use. */
@@ -105,6 +93,27 @@ export class Cookies {
     }
     return jar;
   }
+}
+
+/** A request's `cookies` as `name=value`. */
+export function cookiePairsOf(cookies: Readonly<Record<string, string>>): string[] {
+  return Object.entries(cookies).map(([name, value]) => {
+    if (typeof value === 'object' || value === undefined) {
+      throw new FetchError('invalid-request', `cookies takes { name: 'value' }, but its entry ${name} is not text.`);
+    }
+    const pair = `${name}=${value}`;
+    if (COOKIE_PAIR.test(pair) && !name.includes('=')) return toHeaderText(pair);
+    const message = `The cookie ${JSON.stringify(name)} holds a semicolon, a line break or another forbidden sign.`;
+    throw new FetchError('invalid-request', message);
+  });
+}
+
+/** A `Cookie` header of the `upper` pairs, and those of the `lower` ones that have other names. */
+export function overlayCookies(upper: readonly string[], lower: readonly string[]): string | undefined {
+  const nameOf = (pair: string) => pair.split('=', 1)[0]?.trim();
+  const taken = upper.map(nameOf);
+  const pairs = [...upper, ...lower.filter((pair) => !taken.includes(nameOf(pair)))];
+  return pairs.map((pair) => pair.trim()).join('; ') || undefined;
 }
 
 /** A browser writes its own `Cookie` header, so the spider's has to reach it as cookies. */

@@ -3,7 +3,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { test } from 'node:test';
-import { gzipSync } from 'node:zlib';
+import { brotliCompressSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { systemResolver } from '../../../src/fetch/addresses.ts';
 import { DownloadTransport } from '../../../src/fetch/files/download-transport.ts';
@@ -124,6 +124,13 @@ test('a body sent compressed is saved plain, within the size limit', async (t) =
     await assert.rejects(download(), { reason: 'too-large', transient: false });
     assert.equal(existsSync(path), false);
   }
+});
+
+test('every layer of a stacked encoding is undone', async (t) => {
+  const body = brotliCompressSync(gzipSync('plain'));
+  const { download, saved } = await setUp(t, { body, headers: { 'content-encoding': 'GZIP , utf-8, br' } });
+  await download();
+  assert.equal(String(saved()), 'plain');
 });
 
 test('redirects and errors are handed back, and only a whole file is saved', async (t) => {

@@ -9,7 +9,7 @@ import { logFor } from '../log/log.ts';
 import type { Job } from '../project/job.ts';
 import { exitCodeOf, explain } from './exit.ts';
 import { formatTable } from './format-table.ts';
-import { limitHeapGrowth } from './heap-growth.ts';
+import { tuneV8 } from './tune-v8.ts';
 
 export interface Execution extends Omit<RunOptions, 'log' | 'signal' | 'overrides'> {
   /** The spider as the user named it. */
@@ -49,8 +49,7 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
   }
 
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt).on('unhandledRejection', stopForRejection);
-  // Threads would each collect more often, and whoever asks for them wants speed.
-  if (job.settings.WORKERS === 0) limitHeapGrowth();
+  tuneV8({ hasThreads: job.settings.WORKERS > 0 });
   try {
     if (execution.notice !== undefined) log.announce('WARNING', execution.notice);
     const result = await runJob(job, { ...execution, log, signal: interruption.signal, overrides: overridesOf(job) });

@@ -1,3 +1,4 @@
+import module from 'node:module';
 import { UsageError } from '../errors.ts';
 import { VERSION } from '../version.ts';
 import { type Command, columns, runCommand } from './command.ts';
@@ -33,6 +34,9 @@ async function main([first, ...rest]: string[]): Promise<number> {
   const { command }: { command: Command } = await import(`./commands/${name}.ts`);
   return runCommand(name, COMMANDS[name], command, name === first ? rest : [first, ...rest]);
 }
+
+// From Node 22 on, libraries are compiled once and not at every start.
+(module as { enableCompileCache?(): void }).enableCompileCache?.();
 
 // A reader such as `head` may leave early, which is no fault.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});

@@ -57,8 +57,9 @@ export class Journal {
     }
   }
 
-  static inMemory(): Journal {
-    return new Journal(new Connection(':memory:'));
+  /** A journal that ends with its process. SQLite moves it to an unnamed file once it outgrows the cache. */
+  static temporary(): Journal {
+    return new Journal(new Connection(''));
   }
 
   get frontier(): Frontier {

@@ -44,7 +44,7 @@ const IN_LANE = 'run = @run AND sink = @sink AND route = @route';
 export class Outbox {
   readonly #connection: Connection;
   readonly #payloads: Payloads;
-  readonly #unwritten = new Map<string, Lane & { rows: Row[] }>();
+  #unwritten = new Map<string, Lane & { rows: Row[] }>();
 
   constructor(connection: Connection, payloads: Payloads) {
     this.#payloads = payloads;
@@ -67,7 +67,8 @@ export class Outbox {
 
   flush(): void {
     for (const joined of this.#unwritten.values()) this.#write(joined, joined.rows);
-    this.#unwritten.clear();
+    // clear() would chain the map's tables, and V8 would keep all their rows until its next full collection.
+    this.#unwritten = new Map();
   }
 
   /** Sets rows aside for a request that is not done yet. */

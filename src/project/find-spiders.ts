@@ -86,6 +86,9 @@ async function loadSpider(file: string, args: Arguments, projectDir: string): Pr
   const spiderClass = [module.default, ...Object.values(module)].find(isSpiderClass);
   if (spiderClass === undefined) {
     const name = relative(projectDir, file);
+    if (Object.values(module).some(extendsForeignSpider)) {
+      throw new UsageError(`${name} imports another copy of crawlpipe. Run \`npx crawl\` in the file's own project.`);
+    }
     throw new UsageError(`${name} exports no spider. Write: export default class MySpider extends Spider { … }`);
   }
   return { spider: createSpider(spiderClass, args, stemOf(file)), file };
@@ -105,4 +108,12 @@ function stemOf(file: string): string {
 
 function isSpiderClass(value: unknown): value is SpiderClass {
   return typeof value === 'function' && value.prototype instanceof Spider;
+}
+
+/** Node itself loads a JavaScript module, and gives it the nearest installed crawlpipe. */
+function extendsForeignSpider(value: unknown): boolean {
+  if (typeof value !== 'function') return false;
+  const parent: unknown = Object.getPrototypeOf(value);
+  const isForeign = typeof parent === 'function' && parent.name === Spider.name && parent !== Spider;
+  return isForeign || extendsForeignSpider(parent);
 }

@@ -1,10 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { createJiti } from 'jiti';
 import { UsageError } from '../errors.ts';
+import { lazyLibrary } from '../lazy-library.ts';
 import { describeError } from '../log/describe-error.ts';
 import { INDEX_URL } from '../version.ts';
+
+// Its ESM entry makes Node scan the whole of its CommonJS bundle for exports.
+const jitiLibrary = lazyLibrary<typeof import('jiti')>('jiti');
 
 export const MODULE_EXTENSIONS = ['.ts', '.js', '.mjs', '.mts', '.cjs'];
 
@@ -14,6 +17,7 @@ export type UserModule = Readonly<Record<string, unknown>>;
 export async function importUserModule(specifier: string, projectDir: string): Promise<UserModule> {
   // Wherever the file lies, its 'crawlpipe' is this running copy, so that classes compare equal.
   const crawlpipe: object = await import(INDEX_URL);
+  const { createJiti } = jitiLibrary();
   const jiti = createJiti(join(projectDir, 'index.js'), { virtualModules: { crawlpipe }, interopDefault: false });
   try {
     if (isFile(specifier) && !isUtf8(readFileSync(specifier))) {

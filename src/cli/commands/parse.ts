@@ -95,7 +95,7 @@ async function throughStages(items: Item[], url: string, visitor: Visitor): Prom
   );
   const links = [...stages, { kind: 'sink', sink: programSink({ label: 'the output' }) } as const];
   const context = { settings, logger, events, fetch: visitor.fetchLinked.bind(visitor) };
-  const journal = Journal.inMemory();
+  const journal = Journal.temporary();
   try {
     const chain = await Chain.open(links, { spider, projectDir, journal, context, limit: (all) => all });
     const harvest = new Harvest(0, url);

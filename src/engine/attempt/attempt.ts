@@ -49,16 +49,26 @@ export class Attempt {
     return { ...verdict, receipt: this.#receipt && { ...this.#receipt, browserCookies } };
   }
 
+  /**
+   * What waits for the network grows old, and V8 keeps whatever an old object points to until its next full collection.
+   * So the response, with its text and tree, is made after the wait and lives in a call of its own.
+   */
   async #fetchAndParse(order: Order, expects304: boolean): Promise<Verdict> {
-    const { middlewares, spider } = this.#tools;
-    let response: Response | Request;
+    const { middlewares } = this.#tools;
+    let answer: Response | Request;
     try {
-      response = await (middlewares ? this.#downloadThrough(middlewares, order) : this.#download(order));
-      if (response instanceof Request) return this.#replace(response);
+      answer = middlewares
+        ? await this.#downloadThrough(middlewares, order)
+        : responseOf(await this.#download(order), this.#request);
+      if (answer instanceof Request) return this.#replace(answer);
     } catch (error) {
       return this.#afterError(error);
     }
+    return this.#parse(answer, expects304);
+  }
 
+  async #parse(response: Response, expects304: boolean): Promise<Verdict> {
+    const { spider } = this.#tools;
     const { status } = response;
     const isWanted = (status >= 200 && status < 300) || this.#wantsStatus(status);
     if (status === 304 && expects304) return { kind: 'unchanged' };
@@ -79,11 +89,11 @@ export class Attempt {
     }
   }
 
-  async #download(order: Order): Promise<Response> {
+  async #download(order: Order): Promise<Reply> {
     const startedAt = performance.now();
     this.#reply = await this.#tools.transport.fetch(order);
     this.#receipt = receiptOf(this.#reply, performance.now() - startedAt);
-    return responseOf(this.#reply, this.#request);
+    return this.#reply;
   }
 
   /** Middlewares see the headers that will be sent, and what they change goes into the order. */
@@ -94,9 +104,8 @@ export class Attempt {
     const result = await middlewares.around(request, async () => {
       const { method, body, cookies, meta } = request;
       const headers = withLowerCaseNames(request.headers);
-      return this.#download(
-        amendOrder(order, this.#task.request, { method, headers, body, cookies, proxy: meta.proxy }),
-      );
+      const amended = amendOrder(order, this.#task.request, { method, headers, body, cookies, proxy: meta.proxy });
+      return responseOf(await this.#download(amended), request);
     });
     if (result instanceof Response) return result.request === request ? result : result.replace({ request });
 

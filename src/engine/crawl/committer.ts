@@ -113,6 +113,8 @@ export class Committer {
     for (const request of output.requests) intake.addChild(request, entry.id);
     shipment.store(harvest);
     tally.harvested(harvest);
+    // The promises that waited for this page still point to the list, and V8 would keep its items as long as it keeps them.
+    if (Array.isArray(output.items)) output.items.length = 0;
     if (problem !== undefined) {
       this.fail(entry, problem, harvest.counters.get('items/total'));
       return;

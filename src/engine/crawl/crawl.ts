@@ -48,6 +48,7 @@ export class Crawl implements TaskSource, Controls {
     const { spider, journal, gate, tally } = parts;
     this.#parts = parts;
     this.#scheduler = new Scheduler(journal.frontier, gate, () => this.onWork());
+    parts.shipment.onCaughtUp = () => this.onWork();
     const intake = new Intake(spider, journal.frontier, this.#scheduler, tally);
     this.#feeder = new StartFeeder(spider, intake, journal.runStore('start'), tally.record);
     this.#login = new Login(spider, gate, journal.runStore('login'));

@@ -23,7 +23,7 @@ export interface RunOptions extends SinkOptions {
   readonly signal: AbortSignal;
   readonly intent?: Intent;
   readonly recordings?: Recordings;
-  /** Keeps the journal in memory, so that the run leaves no history and cannot be resumed. */
+  /** Keeps a temporary journal, so that the run leaves no history and cannot be resumed. */
   readonly isThrowaway?: boolean;
   /** The command line's settings, which `retry` and `publish` use again. */
   readonly overrides?: Readonly<Record<string, unknown>>;
@@ -55,7 +55,7 @@ export async function runJob(given: Job, options: RunOptions): Promise<RunResult
     const links = await factory.openChain();
     const sinks = links.flatMap((link) => (link.kind === 'sink' ? [link.sink] : []));
     const job = settleIncremental(given, sinks);
-    const journal = options.isThrowaway ? Journal.inMemory() : Journal.open(journalPathOf(job));
+    const journal = options.isThrowaway ? Journal.temporary() : Journal.open(journalPathOf(job));
     closers.add(() => journal.close());
 
     const parts = { job, journal, signal };

@@ -22,6 +22,8 @@ export interface ShipmentParts {
 export class Shipment {
   /** The courier of rejected items is last, as the others may add to its load. */
   readonly couriers: readonly Courier[];
+  /** Set by the crawl, which pauses while a destination is behind. */
+  onCaughtUp: () => void = () => {};
   readonly #parts: ShipmentParts;
   /** For each request with staged rows, how many there are for each sink. */
   readonly #staged = new Map<number, { sink: string; count: number }[]>();
@@ -36,6 +38,7 @@ export class Shipment {
       retryTimes: job.settings.DELIVERY_RETRY_TIMES,
       logger: job.spider.logger,
       onWritten: (sink: Sink, rows: number, refused: readonly Refusal[]) => this.#written(sink, rows, refused),
+      onCaughtUp: () => this.onCaughtUp(),
     };
     this.#parts = parts;
     this.couriers = sinks.flatMap((sink) => {

@@ -19,6 +19,8 @@ export interface CourierOptions {
   readonly signal: AbortSignal;
   /** Called in the same step that takes the batch out of the outbox. */
   onWritten(sink: Sink, rows: number, refused: readonly Refusal[]): void;
+  /** Called when the destination is no longer behind. */
+  onCaughtUp(): void;
 }
 
 const FIRST_PAUSE_MS = 250;
@@ -52,12 +54,13 @@ export class Courier {
     this.isBehind = false;
     if (this.state.held || Date.now() < this.#retryAt) return;
     this.error = undefined;
-    const { maxWaitSecs, maxBatchesBehind = MAX_BATCHES_BEHIND } = this.sink.destination.batching;
-    for (const backlog of this.#backlogs()) {
-      const batches = this.#batchesIn(backlog);
+    const { maxWaitSecs } = this.sink.destination.batching;
+    const backlogs = this.#backlogs();
+    this.isBehind = this.#isFarBehind(backlogs);
+    for (const backlog of backlogs) {
       const isOld = Date.now() - backlog.oldestAt >= maxWaitSecs * 1000;
-      this.isBehind ||= batches >= maxBatchesBehind;
-      if ((all || isOld || batches >= 1) && !this.#busyRoutes.has(backlog.route)) this.#start(backlog, all);
+      const isDue = all || isOld || this.#batchesIn(backlog) >= 1;
+      if (isDue && !this.#busyRoutes.has(backlog.route)) this.#start(backlog, all);
     }
   }
 
@@ -101,6 +104,11 @@ export class Courier {
 
   #hasFullBatch({ route }: Lane): boolean {
     return this.#backlogs().some((backlog) => backlog.route === route && this.#batchesIn(backlog) >= 1);
+  }
+
+  #isFarBehind(backlogs: readonly Backlog[]): boolean {
+    const { maxBatchesBehind = MAX_BATCHES_BEHIND } = this.sink.destination.batching;
+    return backlogs.some((backlog) => this.#batchesIn(backlog) >= maxBatchesBehind);
   }
 
   #batchesIn({ rows, bytes }: Backlog): number {
@@ -149,6 +157,10 @@ export class Courier {
     );
     announced.delete(id);
     journal.commit();
+    if (this.isBehind && !this.#isFarBehind(this.#backlogs())) {
+      this.isBehind = false;
+      this.#options.onCaughtUp();
+    }
     return true;
   }
 

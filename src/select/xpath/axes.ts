@@ -47,6 +47,18 @@ const nothing = () => null;
 const nextWithin = (node: Node, root: Node | null) => firstChild(node) ?? after(node, root);
 const backwards = chain(before, before);
 
+/** The descendant axis for one name. The tree's list of elements spares it the texts and the climbing. */
+export function descendantsNamed(name: string): Axis {
+  return (start, visit) => {
+    if (!(start instanceof Element)) return;
+    const { elements } = start.tree;
+    for (let index = start.index + 1; index < start.end; index++) {
+      const element = elements[index] as Element;
+      if (element.nodeName === name && !visit(element)) return;
+    }
+  };
+}
+
 export const AXES: Readonly<Record<string, Axis>> = {
   self: chain(itself, nothing),
   parent: chain(parentOf, nothing),

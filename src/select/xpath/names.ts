@@ -41,6 +41,17 @@ export function namespaceOf(node: Node): string {
   return node.nodeType === ELEMENT_NODE ? (inherited(node, 'xmlns') ?? '') : '';
 }
 
+/** The name that a step asks for, if it is one without a prefix. */
+export function plainNameOf({ nodeTest }: LocationStep, isXml: boolean): string | undefined {
+  const { type, name, prefix } = nodeTest;
+  if (type !== xpathLibrary().NodeTest.NAMETESTQNAME || name === undefined || prefix) return undefined;
+  return spelled(name, isXml);
+}
+
+function spelled(name: string, isXml: boolean): string {
+  return intern(isXml ? name : name.toLowerCase());
+}
+
 /** A name matches as the document spells it, whatever its default namespace, unless the user has bound its prefix. */
 export function compileNodeTest({ nodeTest }: LocationStep, isForAttributes: boolean, isXml: boolean): NodeTest {
   const { NodeTest } = xpathLibrary();
@@ -62,7 +73,7 @@ export function compileNodeTest({ nodeTest }: LocationStep, isForAttributes: boo
   }
 
   const { prefix, name: given = `${prefix}:*` } = nodeTest;
-  const name = intern(isXml ? given : given.toLowerCase());
+  const name = spelled(given, isXml);
   if (!prefix) return (node) => nameOf(node) === name && node.nodeType === principalType;
 
   const localName = name.slice(prefix.length + 1);

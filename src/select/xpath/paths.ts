@@ -1,9 +1,9 @@
 // The library parses expressions and supplies their operators and functions. Location paths are walked here, as its
 // own walk is quadratic in the size of the result and gets the `following` and `preceding` axes wrong.
 import { inDocumentOrder, type Node } from '../tree/nodes.ts';
-import { AXES, parentOf } from './axes.ts';
+import { AXES, descendantsNamed, parentOf } from './axes.ts';
 import { type Context, type Expression, type LocationStep, type PathExpression, xpathLibrary } from './library.ts';
-import { compileNodeTest, elementAt } from './names.ts';
+import { compileNodeTest, elementAt, plainNameOf } from './names.ts';
 import { nodeSet, nodesOf } from './node-set.ts';
 import { applyPredicates, Sieve } from './predicates.ts';
 
@@ -83,7 +83,8 @@ function compileDeepChildStep(step: LocationStep, isXml: boolean): Step {
 }
 
 function compileStep(step: LocationStep, name: string, isXml: boolean, needsOneNode = false): Step {
-  const axis = AXES[name];
+  const plainName = name === 'descendant' ? plainNameOf(step, isXml) : undefined;
+  const axis = plainName === undefined ? AXES[name] : descendantsNamed(plainName);
   if (axis === undefined) throw new Error(`the ${name} axis is not supported`);
   const test = compileNodeTest(step, name === 'attribute', isXml);
   const isReverse = /^(?:ancestor|preceding)/.test(name);

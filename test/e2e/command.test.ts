@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { catalogue, expectExit, productPage } from '../support/catalogue.ts';
+import { ROOT } from '../support/needs.ts';
 import { project, spiderSource } from '../support/project.ts';
 
 const SHOW = `start() { return ['page.html']; } parse() { return { ...this.settings, FEEDS: null }; }`;
@@ -73,6 +75,14 @@ describe('the command', { concurrency: 2 }, () => {
     expectExit(await app.run(['show']), 0);
     expectExit(await app.run(['crawlers/other-name.js']), 0);
     assert.match(expectExit(await app.run(['broken']), 2), /broken.ts:1/);
+  });
+
+  test('a JavaScript spider that finds another copy of crawlpipe says so', async (t) => {
+    const app = project(t, { 'crawlers/show.mjs': spiderSource(SHOW, { base: 'CrawlSpider' }) });
+    const copy = app.path('node_modules', 'crawlpipe');
+    for (const name of ['dist', 'package.json']) cpSync(join(ROOT, name), join(copy, name), { recursive: true });
+    symlinkSync(join(ROOT, 'node_modules'), join(copy, 'node_modules'));
+    assert.match(expectExit(await app.run(['show']), 2), /show.mjs imports another copy of crawlpipe/);
   });
 
   test('query prints rows, and names wrong SQL', async (t) => {

@@ -5,9 +5,9 @@ import { itemCountOf } from '../check/findings.ts';
 import { type Replayed, replay } from '../check/replay.ts';
 import { EXIT_CODES } from '../engine/run/run-job.ts';
 import { UsageError } from '../errors.ts';
-import { shortPath } from '../export/exporters.ts';
 import { countOf, printable } from '../log/printable.ts';
 import { holdsSecret, maskData } from '../log/secrets.ts';
+import { shortPath } from '../log/short-path.ts';
 import type { Job } from '../project/job.ts';
 import { type JobValues, layersIn } from './job-options.ts';
 

@@ -1,4 +1,5 @@
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
+import { shortPath } from '../log/short-path.ts';
 import type { Sink } from './delivery/sink.ts';
 import type { DestinationContext } from './destination.ts';
 import type { FeedOptions } from './feeds/feed-options.ts';
@@ -28,10 +29,4 @@ export type ExporterKey = keyof typeof EXPORTERS;
 export async function createFeedSink(context: DestinationContext, uri: string, options: FeedOptions): Promise<Sink> {
   const { createFeedDestination } = await import('./feeds/feed-destination.ts');
   return { name: `feed ${uri}`, destination: await createFeedDestination(context, uri, options) };
-}
-
-/** A path from the working folder if it lies inside it, as that reads better in messages. */
-export function shortPath(path: string): string {
-  const short = relative('', path);
-  return short.startsWith('..') ? path : short;
 }

@@ -3,7 +3,7 @@ import type { Settings } from '../settings/schema.ts';
 import type { RequestData } from '../spider/request-data.ts';
 import type { Store } from '../store.ts';
 import { type Resolver, systemResolver } from './addresses.ts';
-import { type Admission, type Gate, hostOf } from './gate.ts';
+import type { Admission, Gate } from './gate.ts';
 import { abandoned } from './http/errors.ts';
 import type { NewCookies } from './policy/cookies.ts';
 import { ErrandFetcher, type ErrandGate } from './policy/errand-fetcher.ts';
@@ -16,6 +16,7 @@ import { Robots } from './policy/robots.ts';
 import type { Slot } from './policy/slot.ts';
 import type { Receipt } from './receipt.ts';
 import { FetchError, type Order, type Problem, type Reply, type Transport } from './transport.ts';
+import { hostOf } from './url-parts.ts';
 
 const FIRST_BACKOFF_MS = 300;
 const MAX_BACKOFF_MS = 30_000;

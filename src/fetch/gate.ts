@@ -37,10 +37,3 @@ export interface Gate {
   setHeader(origin: string, name: string, value: string): void;
   close(): void;
 }
-
-/** The unit of pacing: host and port of a normalised URL, or the empty text for a local file. */
-export function hostOf(url: string): string {
-  const start = url.indexOf('//') + 2;
-  const authority = url.slice(start, url.indexOf('/', start));
-  return authority.slice(authority.indexOf('@') + 1);
-}

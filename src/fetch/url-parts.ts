@@ -1,6 +1,12 @@
 // Parts of normalised URLs. They are cut out as text, since parsing a URL again for each part would slow every request.
 import { unescape as percentDecode } from 'node:querystring';
-import { hostOf } from './gate.ts';
+
+/** The unit of pacing: host and port of a normalised URL, or the empty text for a local file. */
+export function hostOf(url: string): string {
+  const start = url.indexOf('//') + 2;
+  const authority = url.slice(start, url.indexOf('/', start));
+  return authority.slice(authority.indexOf('@') + 1);
+}
 
 export function originOf(url: string): string {
   return url.slice(0, url.indexOf('//') + 2) + hostOf(url);

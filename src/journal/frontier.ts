@@ -1,4 +1,4 @@
-import { hostOf } from '../fetch/gate.ts';
+import { hostOf } from '../fetch/url-parts.ts';
 import { pack, unpack } from '../item/pack.ts';
 import type { RequestData } from '../spider/request-data.ts';
 import type { Connection } from './connection.ts';

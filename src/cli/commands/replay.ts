@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { UsageError } from '../../errors.ts';
-import { shortPath } from '../../export/exporters.ts';
+import { shortPath } from '../../log/short-path.ts';
 import { cacheDirOf } from '../../project/job.ts';
 import { defineCommand } from '../command.ts';
 import { execute } from '../execute.ts';

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { OFFLINE_SUFFIX } from '../../engine/stats/run-record.ts';
 import { UsageError } from '../../errors.ts';
-import { shortPath } from '../../export/exporters.ts';
+import { shortPath } from '../../log/short-path.ts';
 import { type Job, recordingsDirOf } from '../../project/job.ts';
 import { defineCommand } from '../command.ts';
 import { type Execution, execute } from '../execute.ts';

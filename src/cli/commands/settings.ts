@@ -1,8 +1,8 @@
 import { MIDDLEWARE_KIND } from '../../engine/attempt/middleware.ts';
 import { UsageError } from '../../errors.ts';
-import { shortPath } from '../../export/exporters.ts';
 import { printable } from '../../log/printable.ts';
 import { maskData } from '../../log/secrets.ts';
+import { shortPath } from '../../log/short-path.ts';
 import { type PlannedStage, planChain } from '../../pipeline/plan.ts';
 import { chainEntries, locateComponent } from '../../project/components.ts';
 import type { Job } from '../../project/job.ts';

@@ -1,4 +1,5 @@
-import { type Gate, hostOf } from '../../fetch/gate.ts';
+import type { Gate } from '../../fetch/gate.ts';
+import { hostOf } from '../../fetch/url-parts.ts';
 import type { Entry, Frontier } from '../../journal/frontier.ts';
 import type { RequestData } from '../../spider/request-data.ts';
 

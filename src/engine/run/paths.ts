@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { shortPath } from '../../export/exporters.ts';
+import { shortPath } from '../../log/short-path.ts';
 import type { Job } from '../../project/job.ts';
 import type { RunRecord } from '../stats/run-record.ts';
 

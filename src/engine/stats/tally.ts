@@ -1,6 +1,6 @@
-import { hostOf } from '../../fetch/gate.ts';
 import type { Receipt } from '../../fetch/receipt.ts';
 import type { Problem } from '../../fetch/transport.ts';
+import { hostOf } from '../../fetch/url-parts.ts';
 import { toText } from '../../item/json.ts';
 import { type Rows, rowsIn } from '../../item/rows.ts';
 import { describeError } from '../../log/describe-error.ts';

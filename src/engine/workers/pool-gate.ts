@@ -1,7 +1,8 @@
 import QuickLRU from 'quick-lru';
-import { type Admission, type Gate, hostOf } from '../../fetch/gate.ts';
+import type { Admission, Gate } from '../../fetch/gate.ts';
 import type { Receipt } from '../../fetch/receipt.ts';
 import type { Reply } from '../../fetch/transport.ts';
+import { hostOf } from '../../fetch/url-parts.ts';
 import type { RequestData } from '../../spider/request-data.ts';
 import type { WorkerPool } from './worker-pool.ts';
 

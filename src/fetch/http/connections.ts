@@ -4,9 +4,8 @@ import QuickLRU from 'quick-lru';
 import type * as Undici from 'undici';
 import { lazyLibrary } from '../../lazy-library.ts';
 import { isPrivateLiteral, lookupFor, privateAddressError, type Resolver } from '../addresses.ts';
-import { hostOf } from '../gate.ts';
 import type { Order } from '../transport.ts';
-import { basicAuthorizationOf, originOf, pathOf } from '../url-parts.ts';
+import { basicAuthorizationOf, hostOf, originOf, pathOf } from '../url-parts.ts';
 import { abandoned } from './errors.ts';
 
 // undici's index also loads fetch, WebSocket, caches and mocks, which takes three times as long as these files.

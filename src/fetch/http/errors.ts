@@ -1,6 +1,6 @@
 import { messageOf } from '../../errors.ts';
-import { hostOf } from '../gate.ts';
 import { FetchError, type Order } from '../transport.ts';
+import { hostOf } from '../url-parts.ts';
 
 const UNREACHABLE = /^(ECONNREFUSED|ENOTFOUND|EAI_\w+|ENETUNREACH|ENETDOWN|EHOSTUNREACH|EHOSTDOWN|EADDRNOTAVAIL)$/;
 const CERTIFICATE = /CERT|SELF_SIGNED|UNABLE_TO_|INVALID_CA|INVALID_PURPOSE|^ERR_SSL_|^UND_ERR_PRX_TLS$/;

@@ -2,10 +2,9 @@ import QuickLRU from 'quick-lru';
 import type { SerializedCookie } from 'tough-cookie';
 import type { RequestData } from '../../spider/request-data.ts';
 import type { Store } from '../../store.ts';
-import { hostOf } from '../gate.ts';
 import type { Receipt } from '../receipt.ts';
 import { type BrowserCookie, FetchError } from '../transport.ts';
-import { hostnameOf, isDowngrade } from '../url-parts.ts';
+import { hostnameOf, hostOf, isDowngrade } from '../url-parts.ts';
 import { SiteJar, siteOf, toHeaderText } from './site-jar.ts';
 
 const SITES_IN_MEMORY = 500;

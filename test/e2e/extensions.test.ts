@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { needsChromium } from '../support/browser.ts';
 import { CATALOGUE_SPIDER, catalogue, expectExit, productPage, range } from '../support/catalogue.ts';
@@ -49,6 +51,42 @@ describe('logins, middlewares and events', { concurrency: 2 }, () => {
     assert.match(expectExit(result, 3), /even after a new login/);
     assert.equal(site.hits('/login'), 2);
   });
+
+  const downloaders = {
+    'the files stage': `customSettings = { ITEM_PIPELINES: { files: 1 }, FILES_STORE: 'store' };
+      parse() { return { file_urls: this.names.map((name) => ({ url: this.args.url + name, name })) }; }`,
+    save: `parse(response) {
+        return this.names.map((name) => response.follow(name, { save: { store: 'store', name }, callback: this.file }));
+      }
+      file({ url }) { return { url }; }`,
+  };
+  for (const [kind, code] of Object.entries(downloaders)) {
+    for (const recovers of [true, false]) {
+      test(`${kind} never keeps a login page as a file (the new login works: ${recovers})`, async (t) => {
+        let logins = 0;
+        let served = 0;
+        const site = await serve(t, ({ path, method, headers }) => {
+          if (path === '/robots.txt') return 404;
+          if (method === 'POST') return redirect('/', 302, { 'set-cookie': `session=${++logins}` });
+          if (path === '/') return 'home';
+          if (path === '/login-form') return '<!DOCTYPE html><form id="login"></form>';
+          const isValid = logins > 1 ? recovers && headers.cookie === 'session=2' : served++ < 5;
+          return isValid ? '%PDF' : redirect('/login-form');
+        });
+        const app = project(t, {
+          'crawlers/shop.ts': spiderSource(`names = ${JSON.stringify(range(20).map((id) => `${id}.pdf`))};
+            async login(session) { await session.fetch(new Request(this.args.url + 'login', { form: { user: 'ann' } })); }
+            isLoggedOut(response) { return response.css('#login').length > 0; }
+            ${code}`),
+        });
+        expectExit(await app.run(['shop', '-a', `url=${site.url()}`]), recovers ? 0 : 3);
+        const store = join(app.dir, 'store');
+        const contents = readdirSync(store).map((name) => readFileSync(join(store, name), 'utf8'));
+        assert.deepEqual(contents, Array(recovers ? 20 : 5).fill('%PDF'));
+        if (recovers) assert.equal(logins, 2);
+      });
+    }
+  }
 
   for (const browser of [false, true]) {
     test(`a middleware's cookies join the jar's (browser: ${browser})`, browser ? needsChromium : {}, async (t) => {

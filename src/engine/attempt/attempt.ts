@@ -11,6 +11,7 @@ import { Request } from '../../spider/request.ts';
 import { Response } from '../../spider/response.ts';
 import type { Spider } from '../../spider/spider.ts';
 import { CallbackTimeout, type Collected, Collector } from './collector.ts';
+import { isLoggedOut } from './logged-out.ts';
 import { refreshTargetOf } from './meta-refresh.ts';
 import type { Middlewares } from './middleware.ts';
 import type { Outcome, Spill, Task, Verdict } from './outcome.ts';
@@ -77,7 +78,7 @@ export class Attempt {
     const name = this.#task.request.callback ?? 'parse';
     try {
       const mayBeLoginPage = isWanted || status === 401 || status === 403;
-      if (spider.isLoggedOut && mayBeLoginPage && (await spider.isLoggedOut(response))) return { kind: 'logged-out' };
+      if (spider.isLoggedOut && mayBeLoginPage && (await isLoggedOut(spider, response))) return { kind: 'logged-out' };
       if (!isWanted) return await this.#retryOrFail(problemOfStatus(status, spider.settings), response);
       return { kind: 'parsed', ...(await this.#call(name, response)) };
     } catch (error) {

@@ -7,12 +7,14 @@ import type { Spider } from '../../spider/spider.ts';
 import type { Attempts } from '../attempt/outcome.ts';
 import { runTasks, type TaskSource } from '../crawlee/task-loop.ts';
 import { Committer, type CommitterParts } from './committer.ts';
+import { DownloadSession } from './download-session.ts';
 import { Intake } from './intake.ts';
 import type { Limits } from './limits.ts';
 import { Login } from './login.ts';
 import { conditionalRequest } from './page-memory.ts';
 import { Scheduler } from './scheduler.ts';
 import { type Controls, Settler } from './settler.ts';
+import { guardDownloads } from './side-fetcher.ts';
 import { adviceOnSkips } from './skip-advice.ts';
 import { StartFeeder } from './start-feeder.ts';
 
@@ -52,6 +54,10 @@ export class Crawl implements TaskSource, Controls {
     const intake = new Intake(spider, journal.frontier, this.#scheduler, tally);
     this.#feeder = new StartFeeder(spider, intake, journal.runStore('start'), tally.record);
     this.#login = new Login(spider, gate, journal.runStore('login'));
+    if (spider.isLoggedOut) {
+      const session = new DownloadSession(spider, this.#login, () => this.logIn());
+      guardDownloads(spider, (download) => session.run(download));
+    }
     const shared = { ...parts, intake, scheduler: this.#scheduler, login: this.#login };
     this.#settler = new Settler({ ...shared, committer: new Committer(shared), controls: this });
   }

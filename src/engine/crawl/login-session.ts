@@ -5,7 +5,7 @@ import { Request } from '../../spider/request.ts';
 import type { RequestData } from '../../spider/request-data.ts';
 import type { Response } from '../../spider/response.ts';
 import type { Session, Spider } from '../../spider/spider.ts';
-import { SideFetcher } from './side-fetcher.ts';
+import { type Fetched, SideFetcher } from './side-fetcher.ts';
 
 /** What one call of `login()` fetches with. */
 export class LoginSession implements Session {
@@ -14,7 +14,7 @@ export class LoginSession implements Session {
   readonly #gate: Gate;
   readonly #fetcher: SideFetcher;
   readonly #adjust: (request: RequestData) => RequestData;
-  #last: { readonly response: Response; release(): Promise<void> } | undefined;
+  #last: Fetched | undefined;
 
   constructor(spider: Spider, gate: Gate, adjust: (request: RequestData) => RequestData) {
     this.#spider = spider;
@@ -29,7 +29,7 @@ export class LoginSession implements Session {
       throw new UsageError('session.fetch() takes no options. Write session.fetch(new Request(url, options)).');
     }
     await this.release();
-    this.#last = await this.#fetcher.fetch(request, this.#adjust);
+    this.#last = await this.#fetcher.fetchUnguarded(request, this.#adjust);
     return this.#last.response;
   };
 

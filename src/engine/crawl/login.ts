@@ -15,6 +15,8 @@ export function uncached(request: RequestData): RequestData {
 /** Logs in once for the whole crawl, and once more for each expiry, however many requests meet it. */
 export class Login {
   isUnderWay = false;
+  /** Settles when the latest login is over, whether or not it worked. */
+  ended: Promise<void> = Promise.resolve();
   readonly #spider: Spider;
   readonly #gate: Gate;
   readonly #store: Store;
@@ -30,6 +32,16 @@ export class Login {
     this.#spider = spider;
     this.#gate = gate;
     this.#store = store;
+  }
+
+  get generation(): number {
+    return this.#generation;
+  }
+
+  /** Why a request fails when `decide` says so. */
+  get failureMessage(): string {
+    const cause = this.#spider.login ? 'even after a new login' : 'and the spider has no login(session)';
+    return `isLoggedOut() holds for the page, ${cause}.`;
   }
 
   /** A resume keeps its cookies, so it need not log in if the spider would notice an expiry. */
@@ -59,7 +71,13 @@ export class Login {
     return 'log-in';
   }
 
-  async run(): Promise<void> {
+  run(): Promise<void> {
+    const running = this.#logIn();
+    this.ended = running.catch(() => {});
+    return running;
+  }
+
+  async #logIn(): Promise<void> {
     if (this.#spider.login === undefined) return;
     const session = new LoginSession(this.#spider, this.#gate, uncached);
     this.isUnderWay = true;

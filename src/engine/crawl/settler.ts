@@ -157,13 +157,10 @@ export class Settler {
   }
 
   async #loggedOut(ticket: Ticket): Promise<void> {
-    const { login, scheduler, controls, spider } = this.#parts;
+    const { login, scheduler, controls } = this.#parts;
     const { id, request } = ticket.entry;
     const decision = login.decide(id, ticket.generation);
-    if (decision === 'fail') {
-      const cause = spider.login ? 'even after a new login' : 'and the spider has no login(session)';
-      return this.#fail(ticket, { reason: 'logged-out', message: `isLoggedOut() holds for the page, ${cause}.` });
-    }
+    if (decision === 'fail') return this.#fail(ticket, { reason: 'logged-out', message: login.failureMessage });
     if (decision === 'log-in') controls.logIn();
     scheduler.requeue(id, uncached(request));
   }

@@ -1,4 +1,5 @@
 import type { Failure } from './failure.ts';
+import { refusingReturn } from './generator-return.ts';
 import { withoutFragment } from './links.ts';
 import { methodOf } from './method-of.ts';
 import { type Kwargs, Request } from './request.ts';
@@ -84,5 +85,5 @@ export class CrawlSpider extends Spider {
 function eachOf(output: unknown): Iterable<object> | AsyncIterable<object> {
   const isObject = typeof output === 'object' && output !== null && !(output instanceof Map);
   const isMany = isObject && (Symbol.iterator in output || Symbol.asyncIterator in output);
-  return (isMany ? output : [output]) as Iterable<object>;
+  return (isMany ? refusingReturn(output) : [output]) as Iterable<object>;
 }

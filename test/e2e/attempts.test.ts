@@ -27,6 +27,26 @@ describe('attempts', { concurrency: 2 }, () => {
     assert.match(log, /requests: 5 = 3 ok \+ 2 failed \+ 0 skipped/);
   });
 
+  for (const star of ['*', 'async *']) {
+    test(`what a ${star}generator returns is not lost in silence`, async (t) => {
+      const spider = `${FOLLOW}
+        ${star}product(response) {
+          const id = ${ID};
+          yield { id };
+          return [{ id: 9 }, response.follow('/p/9'), false, null][id];
+        }`;
+      const shop = await catalogue(t, { count: 4, spider });
+      assert.match(expectExit(await shop.run(), 3), /product failed: .*What a generator returns would be lost/);
+      assert.deepEqual(shop.ids(), [2, 3]);
+    });
+  }
+
+  test('a request that start() returns after yielding is refused', async (t) => {
+    const spider = `*start() { yield this.args.url; return new Request(this.args.url + 'p/0'); } ${FOLLOW}`;
+    const shop = await catalogue(t, { count: 1, spider });
+    assert.match(expectExit(await shop.run(), 2), /start\(\) failed: .*What a generator returns would be lost/);
+  });
+
   test('a timeout too long for a timer does not pass at once', async (t) => {
     const spider = `${FOLLOW}
       async product(response) {

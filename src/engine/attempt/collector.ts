@@ -3,6 +3,7 @@ import { CloseSpider } from '../../errors.ts';
 import type { Row } from '../../item/item.ts';
 import { BY_COLUMN, isFlat, type RowColumns, rowsIn } from '../../item/rows.ts';
 import { Snapshotter, UnfitValue } from '../../item/snapshot.ts';
+import { refusingReturn } from '../../spider/generator-return.ts';
 import { Request } from '../../spider/request.ts';
 import type { RequestData } from '../../spider/request-data.ts';
 import type { Spill, Yield } from './outcome.ts';
@@ -47,6 +48,7 @@ export class Collector {
       if (result instanceof Promise) result = await this.#watch(result);
       const blocks: Iterable<RowColumns> | undefined = Reflect.get(Object(result), BY_COLUMN);
       if (blocks !== undefined) return await this.#collectBlocks(blocks);
+      result = refusingReturn(result);
       if (isAsyncIterable(result)) {
         await this.#watch(this.#drain(result));
       } else {
@@ -137,10 +139,9 @@ function checkedItem(value: unknown): object {
   if (isSequence(value) || isAsyncIterable(value)) {
     throw new TypeError('A list or an iterator was yielded. Use yield* to yield each of its elements.');
   }
-  if (typeof value === 'object' && value !== null && !(value instanceof Promise)) return value;
-  const advice =
-    value instanceof Promise ? 'Make the callback `async *` and await it.' : 'Yield an object or a Request.';
-  throw new TypeError(`${inspect(value, { maxStringLength: 60 })} was yielded. ${advice}`);
+  if (value instanceof Promise) throw new TypeError('A promise was yielded. Make the callback `async *` and await it.');
+  if (typeof value === 'object' && value !== null) return value;
+  throw new TypeError(`${inspect(value, { maxStringLength: 60 })} was yielded. Yield an object or a Request.`);
 }
 
 function isSequence(value: unknown): value is Iterable<unknown> {

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { localUrls } from '../../fetch/files/local-urls.ts';
+import { refusingReturn } from '../../spider/generator-return.ts';
 import { Request } from '../../spider/request.ts';
 import type { RequestData } from '../../spider/request-data.ts';
 import type { Spider } from '../../spider/spider.ts';
@@ -42,7 +43,7 @@ export class StartFeeder {
     let count = 0;
     let unfiltered = 0;
 
-    for await (const value of sequenceOf(await this.#spider.start())) {
+    for await (const value of sequenceOf(refusingReturn(await this.#spider.start()))) {
       const request = typeof value === 'string' ? new Request(value) : (value as Request);
       const requests = isLocal(request) ? await localRequests(request, codec) : [codec.encode(request)];
       if (this.#isStopped) return;

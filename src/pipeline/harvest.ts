@@ -20,6 +20,8 @@ export class Harvest {
   readonly keys: string[] = [];
   /** False once an item is lost in a way that a later run should make up for. */
   isWhole = true;
+  /** Set when a stage has thrown `CloseSpider`. */
+  closeReason: string | undefined;
   // These four are taken away after each part of a large output, so that memory stays flat.
   parcels: Parcel[] = [];
   exported: Item[] = [];

@@ -1,7 +1,7 @@
 import { AsyncResource } from 'node:async_hooks';
 import { inspect } from 'node:util';
 import type PQueue from 'p-queue';
-import { DropItem } from '../errors.ts';
+import { CloseSpider, DropItem } from '../errors.ts';
 import type { Item } from '../item/item.ts';
 import { describeError } from '../log/describe-error.ts';
 import { Request } from '../spider/request.ts';
@@ -60,8 +60,13 @@ export function userStep(key: string, stage: Stage, { spider, queue, isAfterExpo
   }
 
   function lose(item: Item, result: unknown, harvest: Harvest): void {
-    if (result instanceof Thrown && result.error instanceof DropItem) {
-      if (!isAfterExport) harvest.drop(item, key, result.error.message);
+    const error = result instanceof Thrown ? result.error : undefined;
+    if (error instanceof CloseSpider) {
+      harvest.closeReason ??= error.message;
+      harvest.isWhole = false;
+    }
+    if (error instanceof DropItem || error instanceof CloseSpider) {
+      if (!isAfterExport) harvest.drop(item, key, error.message);
       return;
     }
     if (isAfterExport) harvest.counters.inc('items/exported', -1);

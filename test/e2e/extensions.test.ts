@@ -137,6 +137,29 @@ describe('logins, middlewares and events', { concurrency: 2 }, () => {
     assert.equal(shop.site.hits('/p/0') + shop.site.hits('/p/1'), 0);
   });
 
+  const closers = {
+    ITEM_PIPELINES: [
+      'pipelines/stop.ts',
+      `processItem(item) { if (item.id === 2) throw new CloseSpider('enough'); return item; }`,
+    ],
+    DOWNLOADER_MIDDLEWARES: [
+      'middlewares/stop.ts',
+      `processResponse({ url }) { if (url.endsWith('/2')) throw new CloseSpider('enough'); }`,
+    ],
+  };
+  for (const [setting, [path, method]] of Object.entries(closers)) {
+    test(`CloseSpider from ${path} ends the run`, async (t) => {
+      const files = { [path]: `import { CloseSpider } from 'crawlpipe';\nexport default class { ${method} }` };
+      const shop = await catalogue(t, {
+        count: 9,
+        files,
+        settings: { [setting]: { stop: 1 }, CONCURRENT_REQUESTS: 1 },
+      });
+      assert.match(expectExit(await shop.run(), 0), /enough 6/);
+      assert.deepEqual(shop.ids(), [0, 1]);
+    });
+  }
+
   test('listeners hear of the run, its requests and its items', async (t) => {
     const spider = `heard = {};
       constructor(args) {

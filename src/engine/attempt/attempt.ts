@@ -1,4 +1,4 @@
-import { IgnoreRequest, UsageError } from '../../errors.ts';
+import { CloseSpider, IgnoreRequest, UsageError } from '../../errors.ts';
 import { amendOrder } from '../../fetch/policy/amend-order.ts';
 import { metaOf, retriesFor } from '../../fetch/policy/meta.ts';
 import { type Receipt, receiptOf } from '../../fetch/receipt.ts';
@@ -140,6 +140,9 @@ export class Attempt {
     if (error instanceof IgnoreRequest) return { kind: 'ignored', message: error.message };
     if (error instanceof UsageError) return { kind: 'unusable', message: error.message };
     if (!(error instanceof FetchError)) return this.#fail({ reason: 'error', message: describeError(error) });
+    if (error.cause instanceof CloseSpider) {
+      return { kind: 'ignored', message: error.cause.message, closeReason: error.cause.message };
+    }
     return this.#retryOrFail({ reason: error.reason, message: error.message, transient: error.transient });
   }
 

@@ -108,7 +108,7 @@ async function ask(key: string, hook: () => Answer | Promise<Answer>): Promise<R
     answer = await hook();
   } catch (error) {
     if (error instanceof IgnoreRequest || error instanceof UsageError || error instanceof FetchError) throw error;
-    throw new FetchError('middleware', `The middleware ${key} failed: ${describeError(error)}`);
+    throw new FetchError('middleware', `The middleware ${key} failed: ${describeError(error)}`, { cause: error });
   }
   if (answer instanceof Request || answer instanceof Response) return answer;
   if (answer === undefined || answer === null) return undefined;

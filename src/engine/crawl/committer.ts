@@ -23,6 +23,8 @@ export interface CommitterParts {
   readonly tally: Tally;
   readonly memory: PageMemory | undefined;
   readonly state: SharedState | undefined;
+  /** Ends the crawl, when a stage asks for it. */
+  close(reason: string): void;
 }
 
 /** A finished attempt whose output counts. */
@@ -113,6 +115,7 @@ export class Committer {
     for (const request of output.requests) intake.addChild(request, entry.id);
     shipment.store(harvest);
     tally.harvested(harvest);
+    if (harvest.closeReason !== undefined) this.#parts.close(harvest.closeReason);
     // The promises that waited for this page still point to the list, and V8 would keep its items as long as it keeps them.
     if (Array.isArray(output.items)) output.items.length = 0;
     if (problem !== undefined) {

@@ -18,7 +18,7 @@ import { guardDownloads } from './side-fetcher.ts';
 import { adviceOnSkips } from './skip-advice.ts';
 import { StartFeeder } from './start-feeder.ts';
 
-export interface CrawlParts extends Omit<CommitterParts, 'intake'> {
+export interface CrawlParts extends Omit<CommitterParts, 'intake' | 'close'> {
   readonly spider: Spider;
   readonly attempts: Attempts;
   readonly gate: Gate;
@@ -59,7 +59,8 @@ export class Crawl implements TaskSource, Controls {
       guardDownloads(spider, (download) => session.run(download));
     }
     const shared = { ...parts, intake, scheduler: this.#scheduler, login: this.#login };
-    this.#settler = new Settler({ ...shared, committer: new Committer(shared), controls: this });
+    const committer = new Committer({ ...shared, close: (reason) => this.close(reason) });
+    this.#settler = new Settler({ ...shared, committer, controls: this });
   }
 
   /** Gives the reason for which the crawl closed. */

@@ -10,7 +10,7 @@ const MAX_LENGTH = 400;
 const NO_VALUE = /^(?:[-−–—―]*|n\/a|n\.a\.)$/i;
 const DIRECTION_MARKS = /[\u061c\u200b\u200e\u200f]/g;
 const MINUS = /[−–‒﹣－]/g;
-const CURRENCY_WORDS = ['kr', 'kr.', 'zł', 'Kč', 'Ft', 'lei', 'Rs', 'Rs.', 'Rp', 'Fr.', 'RM', '円', '元', '원'];
+const CURRENCY_WORDS = ['kr', 'kr.', 'zł', 'Kč', 'Ft', 'lei', 'Rs', 'Rs.', 'Rp', 'Rp.', 'Fr.', 'RM', '円', '元', '원'];
 
 interface Notation {
   /** The locale's own digits, from 0 to 9. */
@@ -34,7 +34,8 @@ const notationOf = memoize((locale): Notation => {
 
   const names = [...Intl.supportedValuesOf('currency'), ...CURRENCY_WORDS].join('|').replaceAll('.', '\\.');
   // Letters go only before a sign that leads, as in US$5: after the amount, as in 5 M$, they scale it.
-  const before = `(?:[A-Z]{1,3}[$¥£]|\\p{Sc}|${names}) ?`;
+  // A dot straight after a name ends an abbreviation, as in Rs.500, and is no decimal mark.
+  const before = `(?:[A-Z]{1,3}[$¥£]|\\p{Sc}|(?:${names})(?!\\.)) ?`;
   const after = ` ?(?:\\p{Sc}|%|${names})`;
   return {
     digits: Array.from({ length: 10 }, (_, digit) => format.format(digit)),

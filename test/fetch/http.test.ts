@@ -188,6 +188,20 @@ test('decodes the compressed samples', needsShared(), async (t) => {
   }
 });
 
+test('passes over text after gzip data, but not over a wrong checksum or a cut second member', async (t) => {
+  const whole = gzipSync('page');
+  const comment = Buffer.from('\n<!-- cached -->');
+  const site = await serve(t, {
+    '/stray': encoded('gzip', Buffer.concat([whole, comment])),
+    '/checksum': encoded('gzip', Buffer.concat([whole.subarray(0, -8), comment])),
+    '/second': encoded('gzip', Buffer.concat([whole, whole.subarray(0, 12)])),
+  });
+  assert.equal(textOf(await transportFor(t).fetch(order(site.url('/stray')))), 'page');
+  for (const path of ['/checksum', '/second']) {
+    await assert.rejects(transportFor(t).fetch(order(site.url(path))), { reason: 'bad-encoding' }, path);
+  }
+});
+
 test('passes over an unknown encoding, and one on an empty body', async (t) => {
   const site = await serve(t, { '/odd': encoded('UTF-8', 'text'), '/empty': encoded('gzip', '') });
   assert.equal(textOf(await transportFor(t).fetch(order(site.url('/odd')))), 'text');

@@ -1,9 +1,10 @@
 import { constants } from 'node:buffer';
-import { brotliDecompressSync, gunzipSync, inflateRawSync, inflateSync } from 'node:zlib';
+import { brotliDecompressSync, inflateRawSync, inflateSync } from 'node:zlib';
 import { messageOf } from '../../errors.ts';
 import { lazyLibrary } from '../../lazy-library.ts';
 import { FetchError } from '../transport.ts';
 import { tooLarge } from './errors.ts';
+import { gunzip } from './gunzip.ts';
 
 const fzstd = lazyLibrary<typeof import('fzstd')>('fzstd');
 
@@ -13,8 +14,8 @@ const MAX_LAYERS = 5;
 /** The limit for HTTP (RFC 9659). */
 const MAX_ZSTD_WINDOW_BYTES = 8 * 1024 * 1024;
 const DECODERS = {
-  gzip: gunzipSync,
-  'x-gzip': gunzipSync,
+  gzip: gunzip,
+  'x-gzip': gunzip,
   br: brotliDecompressSync,
   deflate: inflateEitherForm,
   zstd: decompressZstandard,

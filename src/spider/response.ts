@@ -119,6 +119,7 @@ export class Response {
 
   /** The JSON that the page of a request with `browser` fetched. */
   get jsonReplies(): readonly JsonReply[] {
+    if (this.#options.rendered === undefined && this.request.browser) return [];
     return this.#rendered('jsonReplies').jsonReplies;
   }
 
@@ -216,8 +217,10 @@ export class Response {
 
   #rendered(member: string): Rendered {
     const { rendered } = this.#options;
-    if (rendered === undefined) throw new Error(`response.${member} needs a request made with { browser: true }.`);
-    return rendered;
+    if (rendered !== undefined) return rendered;
+    if (this.request.browser)
+      throw new Error(`response.${member} is missing, as ${this.url} gave no HTML page to render.`);
+    throw new Error(`response.${member} needs a request made with { browser: true }.`);
   }
 
   #linksIn({ css, xpath, urls }: Pick<FollowAllOptions, 'css' | 'xpath' | 'urls'>): readonly Match[] {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { getEncoding } from 'encoding-sniffer';
 import { snifferOptions } from '../../src/spider/content-type.ts';
+import { Request } from '../../src/spider/request.ts';
 import { Response } from '../../src/spider/response.ts';
 import { needsShared, ROOT, shared } from '../support/needs.ts';
 import { scratchFolder } from '../support/project.ts';
@@ -188,4 +189,11 @@ describe('public cases', needsShared(), () => {
       [1, 3, 4].map((page) => `http://example.com/page/${page}/`),
     );
   });
+});
+
+test('a browser request that gave no HTML has no page and no JSON replies', () => {
+  const url = 'https://shop.example/list.csv';
+  const response = new Response({ url, body: 'a,b', request: new Request(url, { browser: true }) });
+  assert.deepEqual(response.jsonReplies, []);
+  assert.throws(() => response.page, /gave no HTML page/);
 });

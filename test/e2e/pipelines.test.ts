@@ -79,6 +79,19 @@ describe('the pipeline chain', { concurrency: 2 }, () => {
     );
   });
 
+  test('validate takes prices in cents, and routing keys beside a closed schema', async (t) => {
+    const body = `itemSchema = {
+        type: 'object', additionalProperties: false, properties: { price: { type: 'number', multipleOf: 0.01 } },
+      };
+      parse() { return [{ price: 19.99 }, { price: 1234567.89, SQL_TABLE: 'dear' }, { price: 1.005 }, { other: 1 }]; }`;
+    const app = withChain(t, { validate: 100 }, {}, body);
+    expectExit(await app.crawl(), 3);
+    assert.deepEqual(
+      rejectedIn(app).map(({ item }) => item),
+      [{ price: 1.005 }, { other: 1 }],
+    );
+  });
+
   test('dedupe goes by a key, or by the whole item', async (t) => {
     const body = `parse() { return [{ a: 1, b: 1 }, { b: 1, a: 1 }, { a: 1, b: 2 }, { a: '1', b: 3 }]; }`;
     const app = withChain(t, { dedupe: 1 }, {}, body);

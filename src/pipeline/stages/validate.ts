@@ -1,6 +1,7 @@
 import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
 import formats from 'ajv-formats';
 import { messageOf, UsageError } from '../../errors.ts';
+import { ROUTING_KEYS } from '../../export/destination.ts';
 import type { ItemSchema } from '../../item/item.ts';
 import { toJson } from '../../item/json.ts';
 import { Snapshotter } from '../../item/snapshot.ts';
@@ -11,10 +12,15 @@ import type { Step } from '../harvest.ts';
 export async function validateStep(schema: ItemSchema | undefined): Promise<Step> {
   if (schema === undefined) return (items) => items;
   const validate = await compile(schema);
+  // They never become fields, so a schema that forbids other fields need not name them.
+  const routingKeys = ROUTING_KEYS.filter((key) => !(key in Object(schema.properties)));
 
   return filterStep('validate', (item) => {
+    if (validate(item)) return undefined;
     // Dates, bigints and bytes are judged in their JSON form, which only items that fail at first pay for.
-    if (validate(item) || validate(JSON.parse(toJson(new Snapshotter().row(item))))) return undefined;
+    const stored = JSON.parse(toJson(new Snapshotter().row(item)));
+    for (const key of routingKeys) delete stored[key];
+    if (validate(stored)) return undefined;
     throw new Error(validate.errors?.map(explain).join('; '));
   });
 }
@@ -27,6 +33,8 @@ async function compile(schema: ItemSchema): Promise<ValidateFunction> {
     strictTypes: false,
     strictTuples: false,
     logger: false,
+    // In binary, 19.99 / 0.01 is not quite whole.
+    multipleOfPrecision: 6,
   });
   formats.default(ajv);
   try {

@@ -31,6 +31,11 @@ export function decoderOf(dataset: Dataset, column: DatasetColumn): Decoder {
   } else if (type === TYPES.float) {
     // A fill value is often declared with more digits than the dataset stores.
     decode = numberDecoder(fills.map(Number).map(size === 4 ? Math.fround : Number), scale, offset);
+  } else if (size < 8 && /^true$/i.test(attributeValues(['_Unsigned']).join(''))) {
+    // netCDF's classic model has only signed integers, and marks those that stand for unsigned ones.
+    const unsigned = (stored: Hdf5Value) => (Number(stored) < 0 ? Number(stored) + 2 ** (8 * size) : Number(stored));
+    const decodeUnsigned = numberDecoder(fills.map(unsigned), scale, offset);
+    decode = (stored) => decodeUnsigned(unsigned(stored));
   } else if (size === 8) {
     decode = bigintDecoder(fills, scale, offset);
   } else {

@@ -1,5 +1,8 @@
 /** `Headers`, `URLSearchParams` and `Map` have no fields, and would count as empty. */
 export function pairsOf<Value = unknown>(fields: object): [string, Value][] {
+  if (typeof fields !== 'object') {
+    throw new TypeError(`Form fields and headers are an object of names and values, got a ${typeof fields}.`);
+  }
   return Symbol.iterator in fields ? [...(fields as Iterable<[string, Value]>)] : Object.entries(fields);
 }
 

@@ -70,6 +70,9 @@ export class Request<Arguments extends object = Kwargs> {
       throw new TypeError(`A Request needs a URL, got ${url}.`);
     }
     checkRequestOptions(options);
+    if (typeof options.cookies === 'string') {
+      throw new TypeError("cookies takes { name: 'value' }. Give a ready Cookie header in headers.");
+    }
     const hasPayload = options.form !== undefined || options.json !== undefined;
     this.url = url.toString();
     this.method = options.method?.toUpperCase() ?? (hasPayload ? 'POST' : 'GET');

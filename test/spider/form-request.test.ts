@@ -99,3 +99,10 @@ test('fields and headers count in whichever collection they come', () => {
   }
   assert.equal(submit(page, { headers: new Headers({ 'X-Token': 'abc' }) }).headers['x-token'], 'abc');
 });
+
+test('fields, headers and cookies given as text are refused without showing it', () => {
+  for (const option of ['form', 'headers', 'cookies']) {
+    const make = () => new FormRequest('https://shop.example/', { [option]: 'key=hunter2' });
+    assert.throws(make, ({ message }) => /name/.test(message) && !message.includes('hunter2'), option);
+  }
+});

@@ -49,7 +49,7 @@ export interface Batch {
   /** This batch's own note. */
   readonly memo: Memo;
   /** Takes schema changes before they are made, as a repeat of the batch would no longer see them. */
-  announce?(changes: readonly string[]): void;
+  announce?(changes: readonly string[]): void | Promise<void>;
 }
 
 export interface Refusal {

@@ -106,3 +106,19 @@ test("a stage's options need not be plain data", async (t) => {
   assert.equal(code, 0, stderr);
   assert.deepEqual(app.sql('SELECT COUNT(*) AS n FROM chosen'), [{ n: COUNT }]);
 });
+
+test('a schema change is in the summary although the process was killed just after making it', async (t) => {
+  // Each message from the writer thread passes here first, and `written` follows the batch's transaction.
+  const killer = `import { Worker } from 'node:worker_threads';
+    const { emit } = Worker.prototype;
+    Worker.prototype.emit = function (name, value, ...rest) {
+      if (name === 'message' && value?.written) process.kill(process.pid, 'SIGKILL');
+      return emit.call(this, name, value, ...rest);
+    };`;
+  const spider = spiderSource(`*parse() { for (let id = 0; id < ${COUNT}; id++) yield { id }; }`);
+  const app = project(t, { 'crawlers/shop.ts': spider, 'killer.mjs': killer, 'page.html': '' });
+  const words = ['shop', '-a', 'url=page.html'];
+  assert.equal((await app.run(words, { nodeOptions: ['--import', './killer.mjs'] })).signal, 'SIGKILL');
+  assert.match((await app.run(words)).stderr, /shop: new table with id/);
+  assert.deepEqual(app.sql('SELECT COUNT(*) AS n FROM shop'), [{ n: COUNT }]);
+});

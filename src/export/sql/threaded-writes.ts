@@ -13,10 +13,15 @@ import {
 
 export type WriterSetup = Omit<DestinationContext, 'logger'> & { readonly url: string };
 
-/** A batch to write, or null to end the thread. */
-export type WriterOrder = (Omit<Batch, 'chunks' | 'memo'> & { readonly chunks: readonly PackedChunk[] }) | null;
+export type WriterBatch = Omit<Batch, 'chunks' | 'memo' | 'announce'> & { readonly chunks: readonly PackedChunk[] };
 
-export type WriterAnswer = { readonly written: Written } | { readonly message: string; readonly transient: boolean };
+/** A batch to write, word that its announced changes are saved, or null to end the thread. */
+export type WriterOrder = WriterBatch | 'noted' | null;
+
+export type WriterAnswer =
+  | { readonly announced: readonly string[] }
+  | { readonly written: Written }
+  | { readonly message: string; readonly transient: boolean };
 
 /** Smaller batches are written sooner than a thread starts. */
 const MIN_ROWS = 5000;
@@ -55,11 +60,16 @@ export function withThreadedWrites(
     const chunks = batch.chunks.filter((chunk) => chunk instanceof PackedChunk);
     if (chunks.reduce((rows, { count }) => rows + count, 0) < (thread ? 1 : MIN_ROWS)) return destination.write(batch);
     thread ??= startWriter();
+    const writer = thread;
     const { id, run, route, mode } = batch;
-    thread.postMessage({ id, run, route, mode, chunks } satisfies WriterOrder);
-    const [answer] = (await once(thread, 'message')) as [WriterAnswer];
-    if ('written' in answer) return answer.written;
-    throw new DestinationError(answer.message, answer);
+    writer.postMessage({ id, run, route, mode, chunks } satisfies WriterOrder);
+    for (;;) {
+      const [answer] = (await once(writer, 'message')) as [WriterAnswer];
+      if ('written' in answer) return answer.written;
+      if ('message' in answer) throw new DestinationError(answer.message, answer);
+      await batch.announce?.(answer.announced);
+      writer.postMessage('noted' satisfies WriterOrder);
+    }
   }
 
   async function close(): Promise<void> {

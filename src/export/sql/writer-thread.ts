@@ -5,7 +5,7 @@ import { PackedChunk } from '../delivery/packed-chunk.ts';
 import { DestinationError, type Memo } from '../destination.ts';
 import { createSqlDestination } from './sql-destination.ts';
 import { loadKysely } from './sql-session.ts';
-import type { WriterAnswer, WriterOrder, WriterSetup } from './threaded-writes.ts';
+import type { WriterAnswer, WriterBatch, WriterOrder, WriterSetup } from './threaded-writes.ts';
 
 /** The batch ledger in the database does a memo's work. */
 const NO_MEMO: Memo = {
@@ -20,16 +20,22 @@ const destination = await createSqlDestination({ ...context, logger: SILENT }, u
 
 loadKysely();
 
-async function answerTo(order: NonNullable<WriterOrder>): Promise<WriterAnswer> {
+function announce(announced: readonly string[]): Promise<void> {
+  parentPort?.postMessage({ announced } satisfies WriterAnswer);
+  return new Promise((resolve) => parentPort?.once('message', () => resolve()));
+}
+
+async function answerTo(order: WriterBatch): Promise<WriterAnswer> {
   const chunks = order.chunks.map((chunk) => new PackedChunk(chunk));
   try {
-    return { written: await destination.write({ ...order, chunks, memo: NO_MEMO }) };
+    return { written: await destination.write({ ...order, chunks, memo: NO_MEMO, announce }) };
   } catch (error) {
     return { message: messageOf(error), transient: error instanceof DestinationError && error.transient };
   }
 }
 
 parentPort?.on('message', async (order: WriterOrder) => {
+  if (order === 'noted') return;
   if (order !== null) return parentPort?.postMessage(await answerTo(order));
   await destination.close();
   parentPort?.close();

@@ -40,7 +40,7 @@ export function createTableDestination(context: DestinationContext, store: Table
       const prepared = await prepareFor(table, batch, stored, rulesFor(batch));
       const changes = describeChange(table.label, table.columns, prepared.columns);
       if (changes.length > 0) {
-        batch.announce?.(changes);
+        await batch.announce?.(changes);
         await table.alter(changeOf(table, prepared));
       }
 

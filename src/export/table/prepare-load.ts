@@ -58,7 +58,9 @@ export function prepareLoad(
     if (!isKept) {
       const timeName = metadata.time ? whole.filled[0]?.column.name : undefined;
       const load = { positions, columns: filled, itemKey, mergeKey };
-      return { load, columns: whole.columns, timeName, refused, notes: [...fit.notes, ...whole.notes] };
+      // A table made of declared columns alone would lack the time column that it is to be partitioned by.
+      const columns = positions.length > 0 ? whole.columns : existing;
+      return { load, columns, timeName, refused, notes: [...fit.notes, ...whole.notes] };
     }
     positions = positions.filter((_, index) => isKept(index));
     rows = rowSetOf(positions.map((position) => batchRows.at(position)));

@@ -195,3 +195,14 @@ test('a query gives typed values from all its pages', async (t) => {
   assert.deepEqual((await destination.query("SELECT AVG(n), '{{projectId}}' FROM items")).rows, [[2, '{{projectId}}']]);
   await assert.rejects(destination.query('SELECT nothing FROM'), { transient: false, message: /Syntax error/ });
 });
+
+test('a first batch that is refused whole does not leave an unpartitioned table', async (t) => {
+  const { bigquery } = await openExporter(t);
+  const settings = { ...bigquery.settings(), WRITE_MODE: 'upsert', ITEM_KEY: ['id'] };
+  const itemSchema = { type: 'object', properties: { id: { type: 'integer' } } };
+  const { destination, write } = await exporterFor(t, settings, { itemSchema });
+  await destination.open();
+  assert.equal((await write([{ id: null }])).refused.length, 1);
+  await write([{ id: 1 }]);
+  assert.deepEqual(bigquery.table('scraped.items').timePartitioning, { type: 'DAY', field: 'scraped_time' });
+});

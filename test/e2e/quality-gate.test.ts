@@ -77,6 +77,22 @@ describe('checks and repair', { concurrency: 2 }, () => {
     });
   }
 
+  test('an interrupted replay is resumed by the same command, and not by a live run', async (t) => {
+    const stop = `if (id === 5 && process.env.STOP) { process.emit('SIGTERM', 'SIGTERM'); }
+      yield { id, price`;
+    const settings = { HTTPCACHE_ENABLED: true, CONCURRENT_REQUESTS: 1 };
+    const shop = await catalogue(t, { spider: CATALOGUE_SPIDER.replace('yield { id, price', stop), settings });
+    const replay = (env, ...more) => shop.app.run(['replay', 'shop', '-o', 'out.jsonl', ...more], { env });
+    expectExit(await shop.run(), 0);
+    expectExit(await replay({ STOP: '1' }), 143);
+    assert.match(expectExit(await replay(), 0), /Resuming run 2/);
+    assert.equal(shop.app.jsonLines('out.jsonl').length, 20);
+
+    expectExit(await replay({ STOP: '1' }), 143);
+    assert.match(expectExit(await replay({ STOP: '1' }, '--fresh'), 143), /Run 4 of shop has started/);
+    assert.match(expectExit(await shop.run('-o', 'out.jsonl'), 0), /Run 5 of shop has started/);
+  });
+
   test('replay runs a mended spider over the cache, with no request', async (t) => {
     const shop = await catalogue(t, { page: REDESIGNED, settings: { ...REPLACE, HTTPCACHE_ENABLED: true } });
     expectExit(await shop.run(), 0);

@@ -9,7 +9,11 @@ import { lastJobFor } from '../last-job.ts';
 
 export const command = defineCommand({
   operands: ['<spider>'],
-  options: { ...JOB_OPTIONS, ...OUTPUT_OPTIONS },
+  options: {
+    ...JOB_OPTIONS,
+    ...OUTPUT_OPTIONS,
+    fresh: { type: 'boolean', help: 'Start a new replay, even if one is unfinished' },
+  },
   examples: ['crawl replay shop', 'crawl replay shop -s WRITE_MODE=replace'],
 
   async run([spider = ''], values) {
@@ -20,6 +24,7 @@ export const command = defineCommand({
     }
     const notice = `Replaying the responses cached in ${shortPath(dir)}. Nothing is fetched.`;
     const recordings = { dir, mode: 'replay' } as const;
-    return execute(job, { command: spider, statsFile: values.stats, intent: 'new', recordings, notice });
+    const intent = values.fresh ? 'fresh' : 'auto';
+    return execute(job, { command: spider, statsFile: values.stats, intent, isReplay: true, recordings, notice });
   },
 });

@@ -9,11 +9,12 @@ import { bindStateTo, forgetIfTableIsGone } from './incremental-state.ts';
 import { addSinks, Run, type RunParts, waitsForChecks } from './run.ts';
 import { checkSameTerms, hasMoved, placeOf } from './same-terms.ts';
 
-/** `auto` resumes a recent unfinished run, and otherwise starts a `new` one. A `fresh` one forgets incremental state too. */
-export type Intent = 'auto' | 'resume' | 'new' | 'fresh' | 'retry' | 'publish';
+/** `auto` resumes a recent unfinished run, and otherwise starts a new one. A `fresh` one forgets incremental state too. */
+export type Intent = 'auto' | 'resume' | 'fresh' | 'retry' | 'publish';
 
 export interface Choices extends RunParts {
   readonly sinks: readonly Sink[];
+  readonly isReplay: boolean;
   openRejected(record: RunRecord): Promise<Sink>;
 }
 
@@ -33,7 +34,10 @@ export async function chooseRun(intent: Intent, choices: Choices): Promise<Chose
   if (intent === 'resume' && !isOpen) {
     throw new UsageError('There is no unfinished run to resume. Leave --resume out to start a new one.');
   }
-  if (isOpen && (intent === 'resume' || (intent === 'auto' && isRecent(latest, choices)))) {
+  if (
+    isOpen &&
+    (intent === 'resume' || (intent === 'auto' && isSameKind(latest, choices) && isRecent(latest, choices)))
+  ) {
     const { ok, pending } = totalsOf(latest);
     const run = await reopen(latest, choices, { mayMove: intent === 'resume' });
     choices.job.spider.logger.info(
@@ -50,6 +54,11 @@ export async function chooseRun(intent: Intent, choices: Choices): Promise<Chose
   return { run: await begin(history, choices, { isFresh: intent === 'fresh' }), how: 'new' };
 }
 
+/** Cached responses must not finish a live run, nor live ones a replay. */
+function isSameKind({ isReplay = false }: RunRecord, choices: Choices): boolean {
+  return isReplay === choices.isReplay;
+}
+
 function isRecent({ number, activeAt }: RunRecord, { job }: Choices): boolean {
   const ageSecs = (Date.now() - activeAt.getTime()) / 1000;
   if (ageSecs <= job.settings.RESUME_MAX_AGE) return true;
@@ -61,7 +70,7 @@ function isRecent({ number, activeAt }: RunRecord, { job }: Choices): boolean {
 
 async function begin(history: readonly RunRecord[], choices: Choices, options: { isFresh: boolean }): Promise<Run> {
   const { job, journal } = choices;
-  const record = newRunRecord((history[0]?.number ?? 0) + 1, job);
+  const record = { ...newRunRecord((history[0]?.number ?? 0) + 1, job), isReplay: choices.isReplay };
   const sinks = [...choices.sinks, await choices.openRejected(record)];
   if (job.settings.INCREMENTAL) await forgetIfTableIsGone(sinks, journal, job);
   journal.clearForNewRun(job.settings.KEEP_RUNS);

@@ -23,6 +23,8 @@ export interface RunOptions extends SinkOptions {
   readonly signal: AbortSignal;
   readonly intent?: Intent;
   readonly recordings?: Recordings;
+  /** The run reads the job's cache. It resumes only another replay. */
+  readonly isReplay?: boolean;
   /** Keeps a temporary journal, so that the run leaves no history and cannot be resumed. */
   readonly isThrowaway?: boolean;
   /** The command line's settings, which `retry` and `publish` use again. */
@@ -44,7 +46,7 @@ export interface RunResult {
 
 /** Runs a job from its settings to its verdict. It rejects only when the run could not start, or the journal broke. */
 export async function runJob(given: Job, options: RunOptions): Promise<RunResult> {
-  const { log, signal, recordings } = options;
+  const { log, signal, recordings, isReplay = false } = options;
   const { spider } = given;
   const closers = new Closers();
   const mark = options.isThrowaway ? undefined : new ClosingMark(given);
@@ -60,7 +62,7 @@ export async function runJob(given: Job, options: RunOptions): Promise<RunResult
 
     const parts = { job, journal, signal };
     const openRejected = (record: RunRecord) => factory.openRejected(record);
-    const { run, how } = await chooseRun(options.intent ?? 'auto', { ...parts, sinks, openRejected });
+    const { run, how } = await chooseRun(options.intent ?? 'auto', { ...parts, sinks, isReplay, openRejected });
     closers.add(() => run.shipment.stop());
     if (how === 'blocked') return resultOf(run, signal, []);
 

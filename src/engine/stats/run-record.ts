@@ -42,6 +42,8 @@ export interface RunRecord {
   /** What the command line set, so that `retry` and `publish` find the same destinations. */
   overrides: Readonly<Record<string, unknown>>;
   readonly isOffline: boolean;
+  /** `crawl replay` began it. */
+  readonly isReplay?: boolean;
   /** The `ITEM_KEY` of an incremental run, which may be empty. Other runs have none. */
   readonly incrementalKey?: readonly string[];
   readonly startedAt: Date;

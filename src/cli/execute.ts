@@ -1,6 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
-import { dirname } from 'node:path';
 import { EXIT_CODES, type RunOptions, type RunResult, runJob } from '../engine/run/run-job.ts';
 import { statsOf } from '../engine/stats/run-record.ts';
 import { summaryOf } from '../engine/stats/summary.ts';
@@ -9,6 +7,7 @@ import { logFor } from '../log/log.ts';
 import type { Job } from '../project/job.ts';
 import { exitCodeOf, explain } from './exit.ts';
 import { formatTable } from './format-table.ts';
+import { checkStatsFile, writeStatsFile } from './stats-file.ts';
 import { tuneV8 } from './tune-v8.ts';
 
 export interface Execution extends Omit<RunOptions, 'log' | 'signal' | 'overrides'> {
@@ -23,6 +22,8 @@ const COMMAND_LINE = new Set(['-s', '-o', '--limit', 'the last run']);
 
 /** Runs a job as a command does: with signals, a summary, the closing queries and an exit code. */
 export async function execute(job: Job, execution: Execution): Promise<number> {
+  const { statsFile } = execution;
+  if (statsFile !== undefined) checkStatsFile(statsFile);
   const log = logFor(job);
   const interruption = new AbortController();
   let signalCode = EXIT_CODES.interrupted;
@@ -58,7 +59,7 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
     const exitCode = hasStrayRejection ? EXIT_CODES.failed : endingCode;
     printAnswers(result, job);
     log.announce(result.ending === 'passed' ? 'INFO' : 'ERROR', summaryOf(result, execution), { exitCode, stats });
-    if (execution.statsFile !== undefined) writeStats(execution.statsFile, { ...stats, exit_code: exitCode });
+    if (statsFile !== undefined) writeStatsFile(statsFile, { ...stats, exit_code: exitCode }, log.logger);
     return exitCode;
   } catch (error) {
     log.announce('CRITICAL', explain(error), { exitCode: exitCodeOf(error) });
@@ -80,9 +81,4 @@ function printAnswers({ answers }: RunResult, { settings }: Job): void {
   const isTaken = Object.keys(settings.FEEDS).some((uri) => /^(-|stdout:)(:?\w+)?$/.test(uri));
   const stream = isTaken ? process.stderr : process.stdout;
   for (const answer of answers) stream.write(`${answer.sql}\n${formatTable(answer)}\n`);
-}
-
-function writeStats(path: string, stats: object): void {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, `${JSON.stringify(stats, null, 2)}\n`);
 }

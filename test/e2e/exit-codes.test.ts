@@ -1,0 +1,18 @@
+// The exit code tells the truth about the run, whatever goes wrong around it.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { expectExit } from '../support/catalogue.ts';
+import { project, spiderSource } from '../support/project.ts';
+
+function crawl(t, body, ...more) {
+  const app = project(t, { 'crawlers/shop.ts': spiderSource(body), 'page.html': '' });
+  return app.run(['shop', '-a', 'url=page.html', ...more]);
+}
+
+test('a --stats file that cannot be written is refused at the start, and never fails a finished run', async (t) => {
+  const body = `async *parse() { (await import('node:fs')).mkdirSync('taken'); yield { id: 1 }; }`;
+  const refusal = expectExit(await crawl(t, body, '--stats', 'crawlers'), 2);
+  assert.match(refusal, /Cannot write the stats to crawlers: it is a folder/);
+  assert.doesNotMatch(refusal, /has started/);
+  assert.match(expectExit(await crawl(t, body, '--stats', 'taken'), 0), /ERROR Cannot write the stats to taken/);
+});

@@ -49,7 +49,20 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
     interruption.abort();
   }
 
+  /** Node's own report would show secrets. Leaving at once is as safe as a kill. */
+  function leaveForException(error: unknown): void {
+    log.announce('CRITICAL', explain(error));
+    process.exit(exitCodeOf(error));
+  }
+
+  function failEarlyExit(code: number): void {
+    if (code !== 0) return;
+    log.announce('CRITICAL', 'process.exit() was called before the run had ended. To stop a run, throw CloseSpider.');
+    process.exitCode = EXIT_CODES.failed;
+  }
+
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt).on('unhandledRejection', stopForRejection);
+  process.on('uncaughtException', leaveForException).on('exit', failEarlyExit);
   tuneV8({ hasThreads: job.settings.WORKERS > 0 });
   try {
     if (execution.notice !== undefined) log.announce('WARNING', execution.notice);
@@ -67,6 +80,7 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
   } finally {
     // The signal listeners stay, so that a late signal does not make a finished run look interrupted.
     process.off('unhandledRejection', stopForRejection);
+    process.off('uncaughtException', leaveForException).off('exit', failEarlyExit);
     log.close();
   }
 }

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import module from 'node:module';
 import { UsageError } from '../errors.ts';
 import { VERSION } from '../version.ts';
@@ -41,7 +42,15 @@ async function main([first, ...rest]: string[]): Promise<number> {
 // A reader such as `head` may leave early, which is no fault.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
-const exitCode = await main(process.argv.slice(2)).catch(reportError);
+/** With nothing left to wait for, Node would end the process in silence and with 0. */
+async function stall(): Promise<never> {
+  await once(process, 'beforeExit');
+  throw new UsageError(
+    'The command waits for a promise that nothing can settle. Look for one in the spider, its stages and its middlewares.',
+  );
+}
+
+const exitCode = await Promise.race([main(process.argv.slice(2)), stall()]).catch(reportError);
 
 // A callback that outlived its deadline may still hold a timer, so the process ends once its output is out.
 process.stdout.write('', () => process.stderr.write('', () => process.exit(exitCode)));

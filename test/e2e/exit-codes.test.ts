@@ -16,3 +16,23 @@ test('a --stats file that cannot be written is refused at the start, and never f
   assert.doesNotMatch(refusal, /has started/);
   assert.match(expectExit(await crawl(t, body, '--stats', 'taken'), 0), /ERROR Cannot write the stats to taken/);
 });
+
+test('process.exit(0) in a callback does not pass for a finished run', async (t) => {
+  const log = expectExit(await crawl(t, '*parse() { yield { id: 1 }; process.exit(0); }'), 3);
+  assert.match(log, /process.exit\(\) was called .* throw CloseSpider/);
+});
+
+test('a promise that never settles in closed() does not pass for a finished run', async (t) => {
+  const body = '*parse() { yield { id: 1 }; } async closed() { await new Promise(() => {}); }';
+  assert.match(expectExit(await crawl(t, body), 2), /a promise that nothing can settle/);
+});
+
+test('an error thrown in a timer is reported with its secrets masked', async (t) => {
+  const body = `async parse() {
+    setTimeout(() => { throw new Error(\`bad \${this.args.password}\`); });
+    await new Promise((resolve) => setTimeout(resolve, 30_000));
+  }`;
+  const log = expectExit(await crawl(t, body, '-a', 'password=opensesame'), 1);
+  assert.match(log, /bad \*\*\*.*shop\.ts/s);
+  assert.doesNotMatch(log, /opensesame/);
+});

@@ -96,3 +96,11 @@ test('items that fail validation reach no feed', async (t) => {
   await succeed(app, ['shop', '-a', 'url=items.json', ...everyFeed('-o')]);
   for (const name of FEED_FILES) assertThreeRejected(app, await readFeed(app.path('out', name)));
 });
+
+test('two names for one file are refused', async (t) => {
+  const app = counter(t);
+  const { code, stderr } = await app.run(crawl('-o', '%(name)s.jsonl', '-o', './counter.jsonl'));
+  assert.equal(code, 2, stderr);
+  assert.match(stderr, /Two feeds write to one place: counter.jsonl and .\/counter.jsonl/);
+  assert.ok(!app.exists('counter.jsonl'));
+});

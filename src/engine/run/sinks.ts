@@ -3,6 +3,7 @@ import { dryRunOf } from '../../export/delivery/dry-run.ts';
 import { REJECTED_SINK, type Sink } from '../../export/delivery/sink.ts';
 import type { DestinationContext } from '../../export/destination.ts';
 import { createFeedSink, EXPORTERS } from '../../export/exporters.ts';
+import { isStream, realFile } from '../../export/feeds/feed-path.ts';
 import type { Link } from '../../pipeline/chain.ts';
 import { planChain } from '../../pipeline/plan.ts';
 import type { Job } from '../../project/job.ts';
@@ -42,6 +43,7 @@ export class Sinks {
         links.push(stage);
       }
     }
+    checkFeedsDiffer(links);
     return consumer === undefined ? links : [...links, await this.#open(consumer)];
   }
 
@@ -58,6 +60,20 @@ export class Sinks {
     this.#closers.add(() => destination.close());
     await destination.open();
     return { kind: 'sink', sink: { name, destination } };
+  }
+}
+
+/** Two names for one file would double its rows, or have one feed replace what the other wrote. */
+function checkFeedsDiffer(links: readonly Link[]): void {
+  const names = new Map<string, string>();
+  for (const link of links) {
+    if (link.kind !== 'sink') continue;
+    const { kind, label } = link.sink.destination;
+    if (kind !== 'feed' || isStream(label)) continue;
+    const file = realFile(label);
+    if (names.has(file))
+      throw new UsageError(`Two feeds write to one place: ${names.get(file)} and ${label}. Keep one of them.`);
+    names.set(file, label);
   }
 }
 

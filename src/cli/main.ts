@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import module from 'node:module';
 import { UsageError } from '../errors.ts';
+import { didYouMean } from '../suggest.ts';
 import { VERSION } from '../version.ts';
 import { type Command, columns, runCommand } from './command.ts';
 import { exitCodeOf, reportError } from './exit.ts';
@@ -21,6 +22,13 @@ Examples:
 `;
 }
 
+/** A spider takes no operand, so a word with one after it was meant as a command. */
+function refuseMistypedCommand(word: string, next: string | undefined): void {
+  if (word.startsWith('-') || next === undefined || /^-|=/.test(next)) return;
+  const suggestion = didYouMean(word, Object.keys(COMMANDS));
+  if (suggestion !== '') throw new UsageError(`There is no command named ${word}.${suggestion}`);
+}
+
 async function main([first, ...rest]: string[]): Promise<number> {
   if (first === '--version' || first === '-V') {
     process.stdout.write(`${VERSION}\n`);
@@ -31,6 +39,7 @@ async function main([first, ...rest]: string[]): Promise<number> {
     (first === undefined ? process.stderr : process.stdout).write(help());
     return first === undefined ? exitCodeOf(new UsageError()) : 0;
   }
+  if (!isCommandName(first)) refuseMistypedCommand(first, rest[0]);
   const name = isCommandName(first) ? first : 'run';
   const { command }: { command: Command } = await import(`./commands/${name}.ts`);
   return runCommand(name, COMMANDS[name], command, name === first ? rest : [first, ...rest]);

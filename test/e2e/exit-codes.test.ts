@@ -36,3 +36,8 @@ test('an error thrown in a timer is reported with its secrets masked', async (t)
   assert.match(log, /bad \*\*\*.*shop\.ts/s);
   assert.doesNotMatch(log, /opensesame/);
 });
+
+test('a mistyped command gets a suggestion, also with operands after it', async (t) => {
+  const log = expectExit(await project(t).run(['genspidr', 'shop', 'shop.example', '-t', 'crawl']), 2);
+  assert.match(log, /no command named genspidr. Did you mean genspider\?/);
+});

@@ -14,7 +14,7 @@ import { Login } from './login.ts';
 import { conditionalRequest } from './page-memory.ts';
 import { Scheduler } from './scheduler.ts';
 import { type Controls, Settler } from './settler.ts';
-import { guardDownloads } from './side-fetcher.ts';
+import type { Guard } from './side-fetcher.ts';
 import { adviceOnSkips } from './skip-advice.ts';
 import { StartFeeder } from './start-feeder.ts';
 
@@ -35,6 +35,7 @@ const COMMIT_INTERVAL_MS = 100;
 /** The fetching phase of a run. It hands requests to the task loop until none is left or something closes it. */
 export class Crawl implements TaskSource, Controls {
   onWork: () => void = () => {};
+  readonly guardDownload: Guard;
   readonly #parts: CrawlParts;
   readonly #scheduler: Scheduler;
   readonly #feeder: StartFeeder;
@@ -54,10 +55,8 @@ export class Crawl implements TaskSource, Controls {
     const intake = new Intake(spider, journal.frontier, this.#scheduler, tally);
     this.#feeder = new StartFeeder(spider, intake, journal.runStore('start'), tally.record);
     this.#login = new Login(spider, gate, journal.runStore('login'));
-    if (spider.isLoggedOut) {
-      const session = new DownloadSession(spider, this.#login, () => this.logIn());
-      guardDownloads(spider, (download) => session.run(download));
-    }
+    const session = new DownloadSession(spider, this.#login, () => this.logIn());
+    this.guardDownload = (download) => (spider.isLoggedOut ? session.run(download) : download());
     const shared = { ...parts, intake, scheduler: this.#scheduler, login: this.#login };
     const committer = new Committer({ ...shared, close: (reason) => this.close(reason) });
     this.#settler = new Settler({ ...shared, committer, controls: this });

@@ -29,7 +29,7 @@ export class LoginSession implements Session {
       throw new UsageError('session.fetch() takes no options. Write session.fetch(new Request(url, options)).');
     }
     await this.release();
-    this.#last = await this.#fetcher.fetchUnguarded(request, this.#adjust);
+    this.#last = await this.#fetcher.fetch(request, this.#adjust);
     return this.#last.response;
   };
 

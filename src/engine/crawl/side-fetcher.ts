@@ -14,35 +14,28 @@ export interface Fetched {
 }
 
 type Adjust = (request: RequestData) => RequestData;
-type Guard = (download: () => Promise<Fetched>) => Promise<Fetched>;
 
-const guards = new WeakMap<Spider, Guard>();
-
-/** Stages get their fetcher before the crawl and its login exist, so the crawl adds its guard afterwards. */
-export function guardDownloads(spider: Spider, guard: Guard): void {
-  guards.set(spider, guard);
-}
+/** Runs a download to a file, and may repeat it after a new login. */
+export type Guard = (download: () => Promise<Fetched>) => Promise<Fetched>;
 
 /** Fetches outside the frontier, for a login or a stage, under the gate's policies. */
 export class SideFetcher {
-  readonly #spider: Spider;
   readonly #gate: Gate;
   readonly #codec: RequestCodec;
+  readonly #guard: Guard | undefined;
 
-  constructor(spider: Spider, gate: Gate) {
-    this.#spider = spider;
+  constructor(spider: Spider, gate: Gate, guard?: Guard) {
     this.#gate = gate;
     this.#codec = new RequestCodec(spider);
+    this.#guard = guard;
   }
 
-  fetch(target: Request | string, adjust?: Adjust): Promise<Fetched> {
-    const download = () => this.fetchUnguarded(target, adjust);
-    const guard = target instanceof Request && target.save ? guards.get(this.#spider) : undefined;
-    return guard === undefined ? download() : guard(download);
+  fetch(target: Request | string, adjust: Adjust = (request) => request): Promise<Fetched> {
+    const download = () => this.#download(target, adjust);
+    return this.#guard && target instanceof Request && target.save ? this.#guard(download) : download();
   }
 
-  /** For the login itself, which the guard would wait for. */
-  async fetchUnguarded(target: Request | string, adjust: Adjust = (request) => request): Promise<Fetched> {
+  async #download(target: Request | string, adjust: Adjust): Promise<Fetched> {
     const request = typeof target === 'string' ? new Request(target) : target;
     const reply: Reply = await this.#gate.fetch(adjust(this.#codec.encode(request)));
     return { response: responseOf(reply, request), release: async () => void (await reply.close?.({ failed: false })) };

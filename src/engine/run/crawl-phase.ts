@@ -7,7 +7,7 @@ import type { StageContext } from '../../pipeline/stage.ts';
 import { Crawl, SHUTDOWN } from '../crawl/crawl.ts';
 import { Limits } from '../crawl/limits.ts';
 import { PageMemory } from '../crawl/page-memory.ts';
-import { SideFetcher } from '../crawl/side-fetcher.ts';
+import { type Guard, SideFetcher } from '../crawl/side-fetcher.ts';
 import { START_DONE } from '../crawl/start-feeder.ts';
 import type { Tally } from '../stats/tally.ts';
 import { Closers } from './closers.ts';
@@ -34,29 +34,17 @@ export async function crawlPhase(
     const { gate, attempts, state } = await openFetching({ job, journal, links, recordings }, closers);
 
     const limits = new Limits(settings, tally);
-    const context = {
-      settings,
-      logger,
-      events,
-      fetch: countedFetch(new SideFetcher(spider, gate), tally, job.settings),
-    };
+    // Stages open before the crawl and its login exist, and may download at once.
+    let crawl: Crawl | undefined;
+    const guard: Guard = (download) => crawl?.guardDownload(download) ?? download();
+    const fetch = countedFetch(new SideFetcher(spider, gate, guard), tally, settings);
+    const context = { settings, logger, events, fetch };
     const chain = await Chain.open(links, { spider, projectDir, journal, context, limit: limits.step });
     closers.add(() => chain.close());
 
     const memory = settings.INCREMENTAL && !recordings ? new PageMemory(journal.versions, job) : undefined;
-    const reason = await new Crawl({
-      spider,
-      journal,
-      attempts,
-      state,
-      gate,
-      chain,
-      limits,
-      memory,
-      shipment,
-      tally,
-      signal,
-    }).run();
+    crawl = new Crawl({ spider, journal, attempts, state, gate, chain, limits, memory, shipment, tally, signal });
+    const reason = await crawl.run();
     journal.commit();
 
     const errors = await chain.close();

@@ -1,12 +1,17 @@
 import { hash } from 'node:crypto';
 import type { Item, Row, Value } from './item.ts';
 import { toJson } from './json.ts';
+import { Snapshotter } from './snapshot.ts';
 
-/** The values of an item's key fields, as a JSON array. */
+/** The values of an item's key fields, as a JSON array, whatever the order of the fields inside them. */
 export function keyOf(item: Item, fields: readonly string[]): string {
   const missing = fields.find((field) => item[field] === undefined || item[field] === null);
   if (missing !== undefined) throw new Error(`the key field ${missing} has no value`);
-  return toJson(fields.map((field) => item[field] as Value));
+  const values = fields.map((field) => item[field]);
+  if (values.every((value) => typeof value !== 'object')) return toJson(values as Value);
+  // A stage may have put in a Set, a Map or a URL, whose content is not in its fields.
+  const row = new Snapshotter().row(Object.fromEntries(fields.map((field) => [field, item[field]])));
+  return toJson(fields.map((field) => sorted(row[field] ?? null)));
 }
 
 /** A short digest of plain data, whatever the order of its fields. */

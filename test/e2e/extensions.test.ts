@@ -137,6 +137,21 @@ describe('logins, middlewares and events', { concurrency: 2 }, () => {
     assert.equal(shop.site.hits('/p/0') + shop.site.hits('/p/1'), 0);
   });
 
+  for (const WORKERS of [0, 1]) {
+    test(`an ignored request reaches its errback and counts as skipped, with ${WORKERS} workers`, async (t) => {
+      const middleware = `import { IgnoreRequest } from 'crawlpipe';
+        export default class {
+          processRequest({ url }) { if (url.endsWith('/0')) throw new IgnoreRequest('not wanted'); }
+        }`;
+      const spider = `${CATALOGUE_SPIDER.replace('callback:', 'errback: this.missed, callback:')}
+        *missed({ reason, message, request }) { yield { id: request.cbKwargs.id, price: reason + ': ' + message }; }`;
+      const settings = { DOWNLOADER_MIDDLEWARES: { own: 1 }, WORKERS };
+      const shop = await catalogue(t, { count: 2, spider, settings, files: { 'middlewares/own.ts': middleware } });
+      assert.match(expectExit(await shop.run(), 0), /3 = 2 ok \+ 0 failed \+ 1 skipped/);
+      assert.deepEqual(shop.app.sql('SELECT price FROM shop WHERE id = 0'), [{ price: 'ignored: not wanted' }]);
+    });
+  }
+
   const closers = {
     ITEM_PIPELINES: [
       'pipelines/stop.ts',

@@ -137,7 +137,7 @@ export class Attempt {
   }
 
   #afterError(error: unknown): Verdict | Promise<Verdict> {
-    if (error instanceof IgnoreRequest) return { kind: 'ignored', message: error.message };
+    if (error instanceof IgnoreRequest) return this.#ignore(error.message);
     if (error instanceof UsageError) return { kind: 'unusable', message: error.message };
     if (!(error instanceof FetchError)) return this.#fail({ reason: 'error', message: describeError(error) });
     if (error.cause instanceof CloseSpider) {
@@ -152,7 +152,15 @@ export class Attempt {
     return mayRetry ? { kind: 'retry', problem } : this.#fail(problem, response);
   }
 
-  async #fail(problem: Problem, response?: Response): Promise<Verdict> {
+  /** The errback hears of it, as in Scrapy, but the request was left out on purpose and does not count as failed. */
+  async #ignore(message: string): Promise<Verdict> {
+    const problem = { reason: 'ignored', message };
+    const verdict = await this.#fail(problem);
+    if (verdict.problem !== problem) return verdict;
+    return { kind: 'ignored', message, output: verdict.output, closeReason: verdict.closeReason };
+  }
+
+  async #fail(problem: Problem, response?: Response): Promise<Verdict & { kind: 'failed' }> {
     const { errback } = this.#task.request;
     if (errback === undefined) return { kind: 'failed', problem };
     const { reason, message, status } = problem;

@@ -30,7 +30,8 @@ export type Verdict =
   | { readonly kind: 'redirected' }
   | { readonly kind: 'unchanged' }
   | { readonly kind: 'logged-out' }
-  | { readonly kind: 'ignored'; readonly message: string; readonly closeReason?: string }
+  /** `output` is the errback's. */
+  | { readonly kind: 'ignored'; readonly message: string; readonly output?: Yield; readonly closeReason?: string }
   /** A middleware gave another request in this one's place. */
   | { readonly kind: 'replaced'; readonly request: RequestData }
   /** Its worker went away. `crash` says how, if this attempt may have been the cause. */

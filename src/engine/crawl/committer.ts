@@ -32,8 +32,10 @@ export interface Result {
   readonly output: Yield;
   readonly hasSpilled: boolean;
   readonly receipt: Receipt | undefined;
-  /** Set when the output is an errback's. */
+  /** Set when the output is the errback's of a failed request. */
   readonly problem?: Problem;
+  /** A middleware's message, when the output is the errback's of a request that it ignored. */
+  readonly ignoredFor?: string;
   readonly stateChanges: readonly StateChange[] | undefined;
 }
 
@@ -109,7 +111,8 @@ export class Committer {
     return state?.within(draft, () => chain.process(items, harvest));
   }
 
-  #finish(entry: Entry, { output, receipt, problem, draft }: Pending, harvest: Harvest, knowsRequests: boolean): void {
+  #finish(entry: Entry, result: Pending, harvest: Harvest, knowsRequests: boolean): void {
+    const { output, receipt, problem, ignoredFor, draft } = result;
     const { intake, shipment, tally, memory, state } = this.#parts;
     if (draft !== undefined) state?.commit(draft);
     for (const request of output.requests) intake.addChild(request, entry.id);
@@ -120,10 +123,12 @@ export class Committer {
     if (Array.isArray(output.items)) output.items.length = 0;
     if (problem !== undefined) {
       this.fail(entry, problem, harvest.counters.get('items/total'));
-      return;
+    } else if (ignoredFor !== undefined) {
+      this.skip(entry, 'ignored', ignoredFor);
+    } else {
+      memory?.remember(entry, receipt, harvest, knowsRequests ? output.requests : undefined);
+      this.#succeed(entry, { status: receipt?.status, items: harvest.counters.get('items/total') });
     }
-    memory?.remember(entry, receipt, harvest, knowsRequests ? output.requests : undefined);
-    this.#succeed(entry, { status: receipt?.status, items: harvest.counters.get('items/total') });
   }
 
   #succeed({ id, hop }: Entry, fate: Fate): void {

@@ -81,7 +81,10 @@ export class Settler {
 
     const isDuplicate = (outcome.kind === 'parsed' || outcome.kind === 'unchanged') && !intake.claimLanding(entry);
     const output = 'output' in outcome && !isDuplicate ? outcome.output : undefined;
-    if (output !== undefined) return committer.commit(entry, { output, hasSpilled, receipt, problem, stateChanges });
+    if (output !== undefined) {
+      const ignoredFor = outcome.kind === 'ignored' ? outcome.message : undefined;
+      return committer.commit(entry, { output, hasSpilled, receipt, problem, ignoredFor, stateChanges });
+    }
     if (hasSpilled) committer.spills.discard(entry.id);
     return isDuplicate ? committer.skip(entry, 'duplicate') : this.#settleWithoutOutput(ticket, outcome);
   }

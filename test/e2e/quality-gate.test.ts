@@ -8,6 +8,16 @@ const REPLACE = { WRITE_MODE: 'replace', SQL_URL: 'sqlite:storage/items.db', RET
 const pricesOf = (shop) => shop.app.sql('SELECT count(price) AS prices FROM shop')[0].prices;
 
 describe('checks and repair', { concurrency: 2 }, () => {
+  test('a replay of a run that was cut short skips the pages that were never cached', async (t) => {
+    const shop = await catalogue(t, { count: 60, settings: { HTTPCACHE_ENABLED: true } });
+    expectExit(await shop.run('--limit', '3'), 0);
+    const replay = (...more) => shop.app.run(['replay', 'shop', ...more]);
+    assert.match(expectExit(await replay(), 0), / 0 failed .* 3 exported/s);
+
+    const log = expectExit(await replay('-s', 'CLOSESPIDER_ITEMCOUNT=0', '-s', 'WRITE_MODE=replace'), 3);
+    assert.match(log, / 0 failed .*not-cached.*cut short by closespider_itemcount, so it does not replace/s);
+  });
+
   test('a redesign that empties a field publishes nothing until it is accepted', async (t) => {
     const shop = await catalogue(t, { settings: REPLACE });
     expectExit(await shop.run('-O', 'out.jsonl'), 0);

@@ -23,6 +23,7 @@ export interface CrawlParts extends Omit<CommitterParts, 'intake' | 'close'> {
   readonly attempts: Attempts;
   readonly gate: Gate;
   readonly limits: Limits;
+  readonly skipsUncached: boolean;
   /** Stops new requests, and lets those under way finish. */
   readonly signal: AbortSignal;
 }

@@ -43,7 +43,11 @@ export interface SettlerParts {
   readonly login: Login;
   readonly tally: Tally;
   readonly controls: Controls;
+  /** The run replays one that was cut short, so the cache is expected to lack pages. */
+  readonly skipsUncached: boolean;
 }
+
+export const NOT_CACHED = 'not-cached';
 
 /** A crash takes innocent requests with it, so one fails only after it has crashed workers that ran nothing else. */
 const CRASHES_IN_COMPANY = 2;
@@ -75,6 +79,10 @@ export class Settler {
     if ('order' in task) {
       gate.settle(task.request, receipt);
       if (receipt || problem) tally.downloaded(task.request.url, receipt, problem?.reason);
+    }
+    if (problem?.reason === 'not-recorded' && this.#parts.skipsUncached) {
+      if (hasSpilled) committer.spills.discard(entry.id);
+      return committer.skip(entry, NOT_CACHED);
     }
     if (outcome.kind === 'parsed' || outcome.kind === 'unchanged') login.succeeded(entry.id, ticket.generation);
     if ('closeReason' in outcome && outcome.closeReason !== undefined) controls.close(outcome.closeReason);

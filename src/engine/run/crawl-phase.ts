@@ -1,14 +1,17 @@
 import type { TransportOptions } from '../../fetch/create-transport.ts';
 import { problemOfStatus } from '../../fetch/status.ts';
 import { FetchError, type Problem } from '../../fetch/transport.ts';
+import type { Journal } from '../../journal/journal.ts';
 import { describeError } from '../../log/describe-error.ts';
 import { Chain, type Link } from '../../pipeline/chain.ts';
 import type { StageContext } from '../../pipeline/stage.ts';
 import { Crawl, SHUTDOWN } from '../crawl/crawl.ts';
 import { Limits } from '../crawl/limits.ts';
 import { PageMemory } from '../crawl/page-memory.ts';
+import { NOT_CACHED } from '../crawl/settler.ts';
 import { type Guard, SideFetcher } from '../crawl/side-fetcher.ts';
 import { START_DONE } from '../crawl/start-feeder.ts';
+import type { RunRecord } from '../stats/run-record.ts';
 import type { Tally } from '../stats/tally.ts';
 import { Closers } from './closers.ts';
 import { openFetching } from './open-fetching.ts';
@@ -43,7 +46,9 @@ export async function crawlPhase(
     closers.add(() => chain.close());
 
     const memory = settings.INCREMENTAL && !recordings ? new PageMemory(journal.versions, job) : undefined;
-    crawl = new Crawl({ spider, journal, attempts, state, gate, chain, limits, memory, shipment, tally, signal });
+    const cacheCutShortBy = run.record.isReplay ? lastLiveRunIn(journal)?.cutShortBy : undefined;
+    const parts = { spider, journal, attempts, state, gate, chain, limits, memory, shipment, tally, signal };
+    crawl = new Crawl({ ...parts, skipsUncached: cacheCutShortBy !== undefined });
     const reason = await crawl.run();
     journal.commit();
 
@@ -57,11 +62,16 @@ export async function crawlPhase(
       for (const error of errors) logger.error(error);
     } else {
       for (const error of errors) tally.fault(error);
+      if (tally.counters.get(`requests/skipped/${NOT_CACHED}`) > 0) run.record.cutShortBy = cacheCutShortBy;
       closeFrontier(run, reason, { job, journal, signal });
     }
   } finally {
     await closers.closeAll(logger);
   }
+}
+
+function lastLiveRunIn(journal: Journal): RunRecord | undefined {
+  return journal.runs<RunRecord>().find(({ isReplay }) => !isReplay);
 }
 
 function closeFrontier({ record, tally }: Run, reason: string, { journal }: RunParts): void {

@@ -18,6 +18,12 @@ describe('checks and repair', { concurrency: 2 }, () => {
     assert.match(log, / 0 failed .*not-cached.*cut short by closespider_itemcount, so it does not replace/s);
   });
 
+  test('a failed check speaks of one item in the singular', async (t) => {
+    const spider = 'parse() { return [{ id: 1 }, { id: () => 2 }]; }';
+    const shop = await catalogue(t, { spider, settings: { CHECKS: { minItems: 2 } } });
+    assert.match(expectExit(await shop.run(), 3), /1 of 2 items was rejected.*There was 1 item, under/s);
+  });
+
   test('a redesign that empties a field publishes nothing until it is accepted', async (t) => {
     const shop = await catalogue(t, { settings: REPLACE });
     expectExit(await shop.run('-O', 'out.jsonl'), 0);

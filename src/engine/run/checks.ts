@@ -64,7 +64,7 @@ function* checkRequests(run: RunRecord, { maxFailedRatio }: Checks): Generator<s
 function* checkItems(run: RunRecord, { minItems = 0, maxRejectedRatio }: Checks): Generator<string> {
   const { items, rejected, requests, failed, skipped } = totalsOf(run);
   if (isOver(rejected / items, maxRejectedRatio)) {
-    const share = `${formatCount(rejected)} of ${countOf(items, 'item')} were rejected`;
+    const share = `${formatCount(rejected)} of ${countOf(items, 'item')} ${verbFor(rejected)} rejected`;
     yield `${share}, over the ${formatPercent(maxRejectedRatio)} of CHECKS.maxRejectedRatio.${exampleOf(run, 'item', 'row')}`;
   }
   const found = itemsFoundIn(run);
@@ -72,7 +72,7 @@ function* checkItems(run: RunRecord, { minItems = 0, maxRejectedRatio }: Checks)
   if (found >= minItems || (found === 0 && isAllUnchanged && minItems === 1)) return;
   yield found === 0
     ? 'There was no item.'
-    : `There were ${countOf(found, 'item')}, under the ${minItems} of CHECKS.minItems.`;
+    : `There ${verbFor(found)} ${countOf(found, 'item')}, under the ${minItems} of CHECKS.minItems.`;
 }
 
 function* checkCoverage(run: RunRecord, { minCoverage = {} }: Checks): Generator<string> {
@@ -131,6 +131,10 @@ function exampleOf(run: RunRecord, ...kinds: ProblemGroup['kind'][]): string {
   const commonest = commonestProblemsOf(run).find(({ kind }) => kinds.includes(kind));
   const [example] = commonest?.examples ?? [];
   return example === undefined ? '' : ` For example, ${example.url ?? 'a row'}: ${example.message}`;
+}
+
+function verbFor(count: number): string {
+  return count === 1 ? 'was' : 'were';
 }
 
 function isOver(ratio: number, limit: number | null | undefined): limit is number {

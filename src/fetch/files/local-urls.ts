@@ -1,11 +1,20 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, lstat, realpath, stat, statSync } from 'node:fs';
 import { dirname, relative, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import type { GlobOptions } from 'tinyglobby';
 import { messageOf, UsageError } from '../../errors.ts';
 import { expandHome } from '../../expand-home.ts';
 
 const OTHER_SCHEME = /^[a-z][a-z\d+.-]+:\/\//i;
 const HOST_NAME = /^(?:localhost|(?:[a-z\d-]+\.)+[a-z\d]{1,63})(?::\d+)?(?:[/?]|$)/i;
+
+type Done = (error: Error | null, result?: unknown) => void;
+
+/** The glob would pass over a link that leads nowhere. Listed as a file, it fails by name when it is read. */
+const KEEPING_BROKEN_LINKS = {
+  realpath: (path: string, done: Done) => realpath(path, (error, target) => done(null, error ? path : target)),
+  stat: (path: string, done: Done) => stat(path, (error, stats) => (error ? lstat(path, done) : done(null, stats))),
+} as GlobOptions['fs'];
 
 /**
  * The `file:` URLs, sorted, of a path, a `file:` URL, a glob, or a folder with all that is below it.
@@ -43,7 +52,7 @@ async function matchingFiles(path: string): Promise<string[]> {
   // Folders that exist are taken literally, so that a name such as "data (1)" is not read as a pattern.
   const folder = nearestFolder(path);
   const pattern = relative(folder, path).replaceAll('\\', '/') || '**';
-  return glob(pattern, { cwd: folder, absolute: true, expandDirectories: false });
+  return glob(pattern, { cwd: folder, absolute: true, expandDirectories: false, fs: KEEPING_BROKEN_LINKS });
 }
 
 function nearestFolder(path: string): string {

@@ -49,3 +49,12 @@ test('what matches nothing is refused with its cause', async (t) => {
   await refused('file://data/a.csv', /Write file:\/\/\//);
   await refused('', /empty text/);
 });
+
+test('a link that leads nowhere is listed, so that it fails by name', async (t) => {
+  const { path } = project(t, FILES);
+  symlinkSync(path('gone.h5'), path('empty/broken.h5'));
+  symlinkSync(path('empty/loop.h5'), path('empty/loop.h5'));
+  const urls = ['broken.h5', 'loop.h5'].map((name) => pathToFileURL(path('empty', name)).href);
+  assert.deepEqual(await localUrls(path('empty')), urls);
+  assert.deepEqual(await localUrls(path('empty/b*.h5')), urls.slice(0, 1));
+});

@@ -22,6 +22,7 @@ export interface Sitemap {
   readonly entries: SitemapEntry[];
 }
 
+const ROOTS = new Set(['urlset', 'sitemapindex', 'rss', 'feed']);
 const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
 
 /** The sitemaps that a robots.txt names. */
@@ -29,7 +30,7 @@ export function sitemapsInRobots(text: string): string[] {
   return Array.from(text.matchAll(/^[ \t]*sitemap[ \t]*:[ \t]*([^\s#]+)/gim), (match) => match[1] as string);
 }
 
-/** Reads XML, or a list of URLs as text, gzipped or not. A `maxBytes` of 0 is no limit. */
+/** Reads XML, an RSS or Atom feed, or a list of URLs as text, gzipped or not. A `maxBytes` of 0 is no limit. */
 export function readSitemap(response: Response, maxBytes: number): Sitemap {
   const { text } = unzipped(response, maxBytes);
   if (/^\s*https?:\/\//.test(text)) {
@@ -40,12 +41,13 @@ export function readSitemap(response: Response, maxBytes: number): Sitemap {
   }
 
   const [root] = elementsOf(Selection.from(text, 'xml').css(':root'));
-  const type = root && localNameOf(root);
-  if (root === undefined || (type !== 'urlset' && type !== 'sitemapindex')) {
+  const type = root ? localNameOf(root) : '';
+  if (root === undefined || !ROOTS.has(type)) {
     throw new Error(`${response.url} is not a sitemap: it has ${root ? `<${type}>` : 'nothing'} in place of <urlset>.`);
   }
   const isClosed = root.firstChild === null || text.lastIndexOf(`</${root.nodeName}`) >= 0;
   if (!isClosed) throw new Error(`The sitemap ${response.url} is cut short: it has no </${root.nodeName}>.`);
+  if (type === 'rss' || type === 'feed') return { isIndex: false, entries: feedEntriesOf(root) };
   return { isIndex: type === 'sitemapindex', entries: root.children.flatMap(entryOf) };
 }
 
@@ -78,4 +80,25 @@ function entryOf(element: Element): SitemapEntry[] {
     }
   }
   return entry.loc ? [entry as SitemapEntry] : [];
+}
+
+function feedEntriesOf(root: Element): SitemapEntry[] {
+  const items = childrenNamed(root, 'channel').flatMap((channel) => childrenNamed(channel, 'item'));
+  return [...items, ...childrenNamed(root, 'entry')].flatMap((item) => {
+    const loc = childrenNamed(item, 'link').map(pageOf).find(Boolean);
+    if (!loc) return [];
+    const [date] = [...childrenNamed(item, 'updated'), ...childrenNamed(item, 'pubDate')];
+    const lastmod = date && new Date(textContent(date).trim()).toJSON();
+    return { loc: detach(loc), ...(lastmod && { lastmod }) };
+  });
+}
+
+/** RSS has the URL as text. Atom has it in `href`, and its other relations lead to comments, media and the like. */
+function pageOf(link: Element): string | undefined {
+  if ((link.attribute('rel') ?? 'alternate') !== 'alternate') return undefined;
+  return (link.attribute('href') ?? textContent(link)).trim();
+}
+
+function childrenNamed(parent: Element, name: string): Element[] {
+  return parent.children.filter((child) => localNameOf(child) === name);
 }

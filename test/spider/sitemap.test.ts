@@ -58,3 +58,14 @@ test('what is no whole sitemap is refused', () => {
   assert.throws(() => read(gzipSync('<urlset/>').subarray(0, 15)), /not valid gzip/);
   assert.throws(() => read(gzipSync(' '.repeat(10_001))), /DOWNLOAD_MAXSIZE \(10000 bytes\)/);
 });
+
+test('an RSS or Atom feed is a sitemap', () => {
+  const rss = `<rss><channel><link>https://site.example/</link>
+    <item><link><![CDATA[ /a ]]></link><pubDate>Sun, 01 Sep 2024 12:00:00 +0200</pubDate></item>
+    <item><link>/b</link><pubDate>lately</pubDate></item><item><title>No page</title></item></channel></rss>`;
+  const atom = `<feed xmlns="http://www.w3.org/2005/Atom"><link href="https://site.example/"/>
+    <entry><link rel="replies" href="/talk"/><link href="/a"/><updated>2024-09-01T10:00:00Z</updated></entry>
+    <entry><link rel="alternate" href="/b"/></entry></feed>`;
+  const entries = [{ loc: '/a', lastmod: '2024-09-01T10:00:00.000Z' }, { loc: '/b' }];
+  for (const feed of [rss, atom]) assert.deepEqual(read(feed), { isIndex: false, entries });
+});

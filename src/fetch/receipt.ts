@@ -23,13 +23,18 @@ export function receiptOf({ status, headers, body, stored }: Reply, latencyMs: n
     status,
     latencyMs,
     bytes: body?.length ?? 0,
-    location: REDIRECT_STATUSES.has(status) ? first(headers.location) : undefined,
+    location: locationOf(status, headers),
     retryAfter: first(headers['retry-after']),
     setCookies: typeof setCookie === 'string' ? [setCookie] : setCookie,
     etag: first(headers.etag),
     lastModified: first(headers['last-modified']),
     stored,
   };
+}
+
+/** Where a reply redirects to, if it is a redirect. */
+export function locationOf(status: number, headers: Reply['headers']): string | undefined {
+  return REDIRECT_STATUSES.has(status) ? first(headers.location) : undefined;
 }
 
 export function first(header: string | string[] | undefined): string | undefined {

@@ -42,3 +42,8 @@ export function staysInOrigin(from: string, to: string): boolean {
 export function isDowngrade(from: string, to: string): boolean {
   return from.startsWith('https:') && !to.startsWith('https:');
 }
+
+/** Header bytes arrive as Latin-1. Escaping them one by one gives the server its own bytes back, in any charset. */
+export function escapeHeaderBytes(url: string): string {
+  return url.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
+}

@@ -38,6 +38,17 @@ test('a meta refresh is followed when it soon leads to another page', async (t) 
   assert.deepEqual(shop.ids(), range(pages.length));
 });
 
+test('a Refresh header is followed as the tag is', async (t) => {
+  const pages = ['0; url=100', '101; url=/p/200', '5'].map((refresh) => ({
+    headers: { refresh },
+    body: '<base href="/elsewhere/">',
+  }));
+  const shop = await catalogue(t, { count: pages.length, spider: SPIDER, page: (id) => pages[id] ?? 'Here' });
+  expectExit(await shop.run(), 0);
+  assert.deepEqual(shop.ids(), [1, 2, 100]);
+  assert.equal(shop.site.hits('/p/100'), 1);
+});
+
 test('RETRY_ENABLED and REDIRECT_ENABLED turn retries and redirects off', async (t) => {
   const pages = ['Here', 503, redirect('/p/100')];
   const settings = { RETRY_ENABLED: false, REDIRECT_ENABLED: false };

@@ -90,6 +90,20 @@ for (const IMPERSONATE of [undefined, 'chrome']) {
       }
     });
 
+    test('a redirect stands without its damaged body', async (t) => {
+      const site = await serve(t, {
+        '/gzip': { status: 302, headers: { location: '/next', 'content-encoding': 'gzip' }, body: 'not gzip at all' },
+        '/short': (_request, response) => {
+          response.writeHead(302, { location: '/next', 'content-length': 100 });
+          response.write('Moved', () => response.socket.end());
+        },
+      });
+      for (const path of ['/gzip', '/short']) {
+        const { status, headers, body } = await open(t).fetch(order(site.url(path)));
+        assert.deepEqual([status, headers.location, body.length], [302, '/next', 0], path);
+      }
+    });
+
     test('a refused connection is unreachable', async (t) => {
       await assert.rejects(open(t).fetch(order(`${await closedOrigin()}/`)), { reason: 'unreachable' });
     });

@@ -1,4 +1,6 @@
+import { first } from '../../fetch/receipt.ts';
 import type { Reply } from '../../fetch/transport.ts';
+import { escapeHeaderBytes } from '../../fetch/url-parts.ts';
 import { withoutFragment } from '../../spider/links.ts';
 import type { Response } from '../../spider/response.ts';
 
@@ -11,15 +13,21 @@ const HINT = /http-equiv\s*=\s*["']?refresh/i;
 const CONTENT = '//meta[translate(@http-equiv, "REFSH", "refsh") = "refresh"][not(ancestor::noscript)]/@content';
 const DELAY_AND_URL = /^\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))/is;
 
-/** The other page that an HTML reply sends its reader to. A browser has followed that already. */
-export function refreshTargetOf({ body, status, rendered }: Reply, response: Response): string | undefined {
+/** The other page that a reply sends its reader to, by a header or a tag. A browser has followed that already. */
+export function refreshTargetOf({ body, status, headers, rendered }: Reply, response: Response): string | undefined {
   if (status !== 200 || body === undefined || rendered !== undefined) return undefined;
-  if (!HINT.test(response.body.toString('latin1', 0, SEARCHED_BYTES))) return undefined;
+  const header = first(headers.refresh);
+  if (header === undefined && !HINT.test(response.body.toString('latin1', 0, SEARCHED_BYTES))) return undefined;
   if (!/html/i.test(response.headers.get('content-type') ?? 'html')) return undefined;
 
-  const [, delaySecs, ...spellings] = DELAY_AND_URL.exec(response.xpath(CONTENT).get() ?? '') ?? [];
+  const byHeader = header === undefined ? undefined : targetOf(escapeHeaderBytes(header), response.url, response);
+  return byHeader ?? targetOf(response.xpath(CONTENT).get() ?? '', response.baseUrl, response);
+}
+
+function targetOf(refresh: string, base: string, response: Response): string | undefined {
+  const [, delaySecs, ...spellings] = DELAY_AND_URL.exec(refresh) ?? [];
   const href = spellings.join('').trim();
-  const target = href !== '' && Number(delaySecs) <= MAX_DELAY_SECS ? URL.parse(href, response.baseUrl) : null;
+  const target = href !== '' && Number(delaySecs) <= MAX_DELAY_SECS ? URL.parse(href, base) : null;
   if (target === null || !/^https?:$/.test(target.protocol)) return undefined;
   return withoutFragment(target.href) === withoutFragment(response.url) ? undefined : target.href;
 }

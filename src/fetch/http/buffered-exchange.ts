@@ -1,5 +1,6 @@
 import type { RawHeaders } from '../../spider/response.ts';
-import type { FetchError, Order, Reply } from '../transport.ts';
+import type { Order, Reply } from '../transport.ts';
+import { bareRedirect } from './bare-redirect.ts';
 import type { Connections } from './connections.ts';
 import { decompress } from './decompress.ts';
 import { timedOut, tooLarge } from './errors.ts';
@@ -54,13 +55,15 @@ export class BufferedExchange extends Exchange {
       const body = encoding && this.#size > 0 ? decompress(sent, encoding, this.#limits.maxBytes) : sent;
       this.#resolve({ url: this.order.url, status: this.#status, headers: this.#headers, body });
     } catch (error) {
-      this.#reject(error);
+      this.onFailure(error);
     }
   }
 
-  protected onFailure(error: FetchError): void {
+  protected onFailure(error: unknown): void {
     clearTimeout(this.#deadline);
-    this.#reject(error);
+    const redirect = bareRedirect({ url: this.order.url, status: this.#status, headers: this.#headers }, error);
+    if (redirect) this.#resolve(redirect);
+    else this.#reject(error);
   }
 
   #expire(): void {

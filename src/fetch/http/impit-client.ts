@@ -8,6 +8,7 @@ import type { RawHeaders } from '../../spider/response.ts';
 import type { Resolver } from '../addresses.ts';
 import { FetchError, type Order, type Reply, type StreamedReply } from '../transport.ts';
 import { basicAuthorizationOf, originOf, pathOf } from '../url-parts.ts';
+import { bareRedirect } from './bare-redirect.ts';
 import { abandoned, fetchErrorOf, proxyRefusal, timedOut, tooLarge, unreachable } from './errors.ts';
 import type { HttpClient } from './http-client.ts';
 import { LONGEST_TIMER_MS, limitsOf } from './limits.ts';
@@ -39,10 +40,16 @@ class ImpitClient implements HttpClient {
     const { status, headers, body } = await this.#open(order, 'whole');
     const chunks: Uint8Array[] = [];
     let size = 0;
-    for await (const chunk of body) {
-      size += chunk.length;
-      if (size > maxBytes) throw tooLarge(maxBytes);
-      chunks.push(chunk);
+    try {
+      for await (const chunk of body) {
+        size += chunk.length;
+        if (size > maxBytes) throw tooLarge(maxBytes);
+        chunks.push(chunk);
+      }
+    } catch (error) {
+      const redirect = bareRedirect({ url: order.url, status, headers }, error);
+      if (redirect) return redirect;
+      throw error;
     }
     return { url: order.url, status, headers, body: Buffer.concat(chunks, size) };
   }

@@ -1,7 +1,7 @@
 import type { RequestData } from '../../spider/request-data.ts';
 import type { Receipt } from '../receipt.ts';
 import { FetchError } from '../transport.ts';
-import { isDowngrade, staysInOrigin } from '../url-parts.ts';
+import { escapeHeaderBytes, isDowngrade, staysInOrigin } from '../url-parts.ts';
 import { harmlessOf } from './headers.ts';
 
 /** A page may send a visitor back to itself to set a cookie, and a sign-in returns to where it began. */
@@ -44,8 +44,7 @@ export function nextHop(request: RequestData, { status, location = '' }: Receipt
 }
 
 function targetOf(location: string, base: string): string {
-  // Header bytes arrive as Latin-1. Escaping them one by one gives the server its own bytes back, in any charset.
-  const escaped = location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
+  const escaped = escapeHeaderBytes(location);
   if (!URL.canParse(escaped, base)) {
     throw new FetchError('bad-redirect', `The redirect leads to no valid URL: ${escaped}`);
   }

@@ -3,6 +3,7 @@ import { isRecord } from '../item/objects.ts';
 import { nearestName } from '../suggest.ts';
 import { coerceText } from './coerce.ts';
 import { DEFAULT_SETTINGS, SETTING_SCHEMAS, type SettingName, type Settings } from './schema.ts';
+import { SCRAPY_ONLY_SETTINGS } from './scrapy-settings.ts';
 import { validateSetting } from './validate.ts';
 
 /** Settings from one source, such as `settings.ts` or `-s`. */
@@ -43,7 +44,12 @@ function checked(name: SettingName, given: unknown, source: string): unknown {
 }
 
 function ownValue(name: string, given: unknown, source: string): unknown {
-  const meant = nearestName(name, Object.keys(SETTING_SCHEMAS));
+  const instead = SCRAPY_ONLY_SETTINGS.get(name);
+  if (instead !== undefined && given) {
+    throw new UsageError(`${name} (from ${source}) is a setting of Scrapy that crawlpipe does not have. ${instead}`);
+  }
+  // The prefix belongs to the environment only.
+  const meant = nearestName(name.replace(/^CRAWL_/, ''), Object.keys(SETTING_SCHEMAS));
   if (meant !== undefined) throw new UsageError(`${name} (from ${source}) is not a setting. Did you mean ${meant}?`);
   return given;
 }

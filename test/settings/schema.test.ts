@@ -36,3 +36,14 @@ test('null brings the default of an object back, and drops its earlier keys', ()
   const { settings } = mergeSettings([earlier, { source: '-s', values: { FEEDS: null, CHECKS: 'null' } }]);
   assert.deepEqual([settings.FEEDS, settings.CHECKS], [{}, DEFAULT_SETTINGS.CHECKS]);
 });
+
+test("Scrapy's settings that would be missed are refused with what replaces them, unless they are off", () => {
+  assert.throws(() => merged({ FEED_URI: 'out.csv' }), /FEED_URI \(from a test\) is a setting of Scrapy.*-o FILE/);
+  assert.throws(() => merged({ CONCURRENT_REQUESTS_PER_IP: 1 }), /Use CONCURRENT_REQUESTS_PER_DOMAIN/);
+  assert.doesNotThrow(() => merged({ CONCURRENT_REQUESTS_PER_IP: 0, FEED_URI: null, BOT_NAME: 'shop' }));
+});
+
+test("the environment's prefix is a slip elsewhere", () => {
+  assert.throws(() => merged({ CRAWL_SQL_URL: 'sqlite:a.db' }), /Did you mean SQL_URL\?/);
+  assert.equal(merged({ CRAWL_REGION: 'north' }).CRAWL_REGION, 'north');
+});

@@ -4,11 +4,12 @@ import JSON5 from 'json5';
 import { messageOf, UsageError } from '../errors.ts';
 import { isRecord } from '../item/objects.ts';
 import type { Layer } from '../settings/merge.ts';
-import { importUserModule, isFile } from './user-module.ts';
+import { importUserModule, isFile, MODULE_EXTENSIONS } from './user-module.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-const SETTINGS_FILES = ['settings.ts', 'settings.js', 'settings.mjs', 'settings.json'];
+const SETTINGS_FILES = [...MODULE_EXTENSIONS, '.json'].map((extension) => `settings${extension}`);
+const SETTING_NAME = /^[A-Z][A-Z\d_]*$/;
 const PREFIX = 'CRAWL_';
 
 /** The project's settings file, or the one that was named. */
@@ -60,7 +61,10 @@ export function findSettingsFile(projectDir: string): string | undefined {
 
 async function readModule(file: string, projectDir: string): Promise<unknown> {
   const module = await importUserModule(file, projectDir);
-  return 'default' in module ? module.default : module;
+  const named = Object.entries(module).filter(([name]) => SETTING_NAME.test(name));
+  // A file that forgot its `export default` would leave every setting at its default unnoticed.
+  if (!('default' in module)) return named.length > 0 ? module : undefined;
+  return isRecord(module.default) ? { ...Object.fromEntries(named), ...module.default } : module.default;
 }
 
 export async function readJson(file: string, source: string): Promise<unknown> {

@@ -27,3 +27,17 @@ test('files in another encoding are refused, not misread', async (t) => {
     assert.match(expectExit(await app.run(['settings', '--settings', name]), 2), /not UTF-8/);
   }
 });
+
+test('a settings module is read however it exports, and refused if it exports no setting', async (t) => {
+  const delayIn = (files) => project(t, files).run(['settings', '--get', 'DOWNLOAD_DELAY']);
+  for (const files of [
+    { 'settings.cjs': 'module.exports = { DOWNLOAD_DELAY: 2 };' },
+    { 'settings.mts': 'export const DOWNLOAD_DELAY = 2;' },
+    { 'settings.ts': 'export const DOWNLOAD_DELAY = 2; export default { RETRY_TIMES: 1 };' },
+  ]) {
+    assert.equal((await delayIn(files)).stdout, '2\n');
+  }
+  for (const source of ['const DOWNLOAD_DELAY = 2;', 'export const settings = { DOWNLOAD_DELAY: 2 };']) {
+    assert.match(expectExit(await delayIn({ 'settings.ts': source }), 2), /export default defineSettings/);
+  }
+});

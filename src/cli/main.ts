@@ -7,6 +7,14 @@ import { type Command, columns, runCommand } from './command.ts';
 import { exitCodeOf, reportError } from './exit.ts';
 import { COMMANDS, isCommandName } from './registry.ts';
 
+/** What does the work of Scrapy's commands that have another name here. */
+const SCRAPY_COMMANDS: ReadonlyMap<string, string> = new Map([
+  ['crawl', 'Run a spider with: crawl <spider>'],
+  ['runspider', 'Run a spider file with: crawl path/to/spider.ts'],
+  ['startproject', "In the project's folder, run: crawl init"],
+  ['view', 'Save a page as a spider gets it with: crawl fetch <url> > page.html'],
+]);
+
 function help(): string {
   const commands = columns(Object.entries(COMMANDS));
   return `Usage: crawl <spider | path/to/spider.ts> [options]
@@ -25,7 +33,8 @@ Examples:
 /** A spider takes no operand, so a word with one after it was meant as a command. */
 function refuseMistypedCommand(word: string, next: string | undefined): void {
   if (word.startsWith('-') || next === undefined || /^-|=/.test(next)) return;
-  const suggestion = didYouMean(word, Object.keys(COMMANDS));
+  const instead = SCRAPY_COMMANDS.get(word);
+  const suggestion = instead === undefined ? didYouMean(word, Object.keys(COMMANDS)) : ` ${instead}`;
   if (suggestion !== '') throw new UsageError(`There is no command named ${word}.${suggestion}`);
 }
 

@@ -41,3 +41,10 @@ test('a mistyped command gets a suggestion, also with operands after it', async 
   const log = expectExit(await project(t).run(['genspidr', 'shop', 'shop.example', '-t', 'crawl']), 2);
   assert.match(log, /no command named genspidr. Did you mean genspider\?/);
 });
+
+test("Scrapy's commands are answered with the one to use", async (t) => {
+  const refusal = async (...words) => expectExit(await project(t).run(words), 2);
+  assert.match(await refusal('crawl', 'shop'), /no command named crawl\. .*: crawl <spider>/);
+  assert.match(await refusal('runspider', 'shop.ts'), /crawl path\/to\/spider\.ts/);
+  assert.match(await refusal('startproject', 'shop'), /crawl init/);
+});

@@ -48,3 +48,9 @@ test("Scrapy's commands are answered with the one to use", async (t) => {
   assert.match(await refusal('runspider', 'shop.ts'), /crawl path\/to\/spider\.ts/);
   assert.match(await refusal('startproject', 'shop'), /crawl init/);
 });
+
+test('a --limit that would be no limit is refused', async (t) => {
+  for (const limit of ['0', '']) {
+    assert.match(expectExit(await project(t).run(['shop', '--limit', limit]), 2), /--limit takes a number of items/);
+  }
+});

@@ -32,6 +32,12 @@ export const command = defineCommand({
   async run([spider = ''], values) {
     if (values.resume && values.fresh) throw new UsageError('Give --resume or --fresh, not both.');
     if (values.record && values.offline) throw new UsageError('Give --record or --offline, not both.');
+    // The setting behind it would read 0, `none` and the empty text as no limit.
+    if (values.limit !== undefined && !(Number(values.limit) >= 1)) {
+      throw new UsageError(
+        `--limit takes a number of items from 1 up, got "${values.limit}". Leave it out for all items.`,
+      );
+    }
     const layers = [
       { source: '--dry-run', values: values['dry-run'] ? SAMPLE : {} },
       ...layersIn(values),

@@ -28,7 +28,7 @@ export function summaryOf(result: RunResult, { command, isDryRun }: { command: s
     ),
     ...problemLines(record),
     ...(ending === 'failed' ? record.failedChecks.map((check) => `failed check: ${check}`) : []),
-    ...(isDryRun ? ['Nothing was written.'] : adviceFor(result, command)),
+    ...(isDryRun ? ['Nothing was written to a destination.'] : adviceFor(result, command)),
   ].join('\n');
 }
 

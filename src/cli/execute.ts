@@ -27,7 +27,7 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
   const log = logFor(job);
   const interruption = new AbortController();
   let signalCode = EXIT_CODES.interrupted;
-  let hasStrayRejection = false;
+  const strayRejections = new Set<string>();
 
   function interrupt(signal: 'SIGINT' | 'SIGTERM'): void {
     signalCode = 128 + constants.signals[signal];
@@ -41,11 +41,11 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
 
   /** Nobody can say which item the lost work was for, so the run must not go on to pass. */
   function stopForRejection(error: unknown): void {
-    log.announce(
-      'CRITICAL',
-      `A promise that was not awaited has failed: ${describeError(error)}. Add the missing await.`,
-    );
-    hasStrayRejection = true;
+    const cause = describeError(error);
+    // Each request under way may meet the same fault.
+    if (strayRejections.has(cause)) return;
+    strayRejections.add(cause);
+    log.announce('CRITICAL', `A promise that was not awaited has failed: ${cause}.`);
     interruption.abort();
   }
 
@@ -69,9 +69,11 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
     const result = await runJob(job, { ...execution, log, signal: interruption.signal, overrides: overridesOf(job) });
     const stats = statsOf(result.record);
     const endingCode = result.ending === 'interrupted' ? signalCode : EXIT_CODES[result.ending];
+    const hasStrayRejection = strayRejections.size > 0;
     const exitCode = hasStrayRejection ? EXIT_CODES.failed : endingCode;
     printAnswers(result, job);
-    log.announce(result.ending === 'passed' ? 'INFO' : 'ERROR', summaryOf(result, execution), { exitCode, stats });
+    const summary = summaryOf(result, { ...execution, hasStrayRejection });
+    log.announce(exitCode === 0 ? 'INFO' : 'ERROR', summary, { exitCode, stats });
     if (statsFile !== undefined) writeStatsFile(statsFile, { ...stats, exit_code: exitCode }, log.logger);
     return exitCode;
   } catch (error) {

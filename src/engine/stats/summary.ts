@@ -14,21 +14,33 @@ const HEADLINES = {
   interrupted: 'was interrupted',
 };
 
-/** The closing summary. `command` is how the job is named on the command line. */
-export function summaryOf(result: RunResult, { command, isDryRun }: { command: string; isDryRun?: boolean }): string {
+const STRAY_HEADLINE = 'FAILED on a promise that was not awaited';
+const STRAY_ADVICE = 'Add the missing await, and start again with --fresh: resuming would not repeat the lost work.';
+
+interface Occasion {
+  /** How the job is named on the command line. */
+  readonly command: string;
+  readonly isDryRun?: boolean;
+  /** A promise that nobody awaited has failed, which stopped the run. */
+  readonly hasStrayRejection?: boolean;
+}
+
+/** The closing summary. */
+export function summaryOf(result: RunResult, { command, isDryRun, hasStrayRejection }: Occasion): string {
   const { record, ending } = result;
   const subject = isDryRun ? `The dry run of ${record.spider}` : `Run ${record.number} of ${record.spider}`;
   const cut = record.cutShortBy === undefined ? '' : `, cut short by ${record.cutShortBy}`;
   const verdict = record.status === 'accepted' ? 'was accepted and published' : HEADLINES[ending];
+  const advice = hasStrayRejection ? [STRAY_ADVICE] : adviceFor(result, command);
   return [
-    `${subject} ${verdict} after ${formatDuration(record.elapsedSecs)}${cut}.`,
+    `${subject} ${hasStrayRejection ? STRAY_HEADLINE : verdict} after ${formatDuration(record.elapsedSecs)}${cut}.`,
     ...countLines(record),
     ...Object.entries(record.sinks).flatMap(([name, state]) =>
       isDryRun ? planLines(name, state) : sinkLines(name, state, result),
     ),
     ...problemLines(record),
     ...(ending === 'failed' ? record.failedChecks.map((check) => `failed check: ${check}`) : []),
-    ...(isDryRun ? ['Nothing was written to a destination.'] : adviceFor(result, command)),
+    ...(isDryRun ? ['Nothing was written to a destination.'] : advice),
   ].join('\n');
 }
 

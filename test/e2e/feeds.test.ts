@@ -104,3 +104,9 @@ test('two names for one file are refused', async (t) => {
   assert.match(stderr, /Two feeds write to one place: counter.jsonl and .\/counter.jsonl/);
   assert.ok(!app.exists('counter.jsonl'));
 });
+
+test('the summary names the file that %(time)s stood for', async (t) => {
+  const app = counter(t);
+  const { stderr } = await succeed(app, crawl('-o', 'out/%(time)s.csv', '-O', 'out/%(time)s.json'));
+  for (const name of readdirSync(app.path('out'))) assert.ok(stderr.includes(`out/${name}: 2 rows delivered`), stderr);
+});

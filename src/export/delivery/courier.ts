@@ -149,6 +149,8 @@ export class Courier {
     };
     const { refused, changes } = await this.#withRetries(() => destination.write({ ...batch, announce }));
 
+    // A feed with %(time)s learns its name from the batch.
+    this.state.label = destination.label;
     journal.outbox.confirm(lane, id);
     journal.jobStore('memos').delete(id);
     this.#count(

@@ -110,3 +110,9 @@ test('the summary names the file that %(time)s stood for', async (t) => {
   const { stderr } = await succeed(app, crawl('-o', 'out/%(time)s.csv', '-O', 'out/%(time)s.json'));
   for (const name of readdirSync(app.path('out'))) assert.ok(stderr.includes(`out/${name}: 2 rows delivered`), stderr);
 });
+
+test('a chosen field that no item has is named, and a late one is not', async (t) => {
+  const { stderr } = await succeed(counter(t), crawl('-o', 'out.csv', '-s', 'FEED_EXPORT_FIELDS=ID,late'));
+  assert.match(stderr, /out.csv names the field ID, which no item had. Did you mean id\?/);
+  assert.doesNotMatch(stderr, /field late/);
+});

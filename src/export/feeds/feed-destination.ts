@@ -12,6 +12,7 @@ import {
   type WriteMode,
   type Written,
 } from '../destination.ts';
+import { UnseenFields } from '../unseen-fields.ts';
 import { ExistingFile } from './existing-file.ts';
 import { type FeedAddress, parseFeedAddress, TIME_PLACEHOLDER, timeInName } from './feed-address.ts';
 import { type FeedOptions, type Layout, layoutOf, selectFields } from './feed-options.ts';
@@ -55,11 +56,13 @@ class FeedDestination implements Destination {
   readonly #feed: Feed;
   /** By run and mode: what an earlier run left undelivered may come before this run's rows. */
   readonly #sinks = new Map<string, Sink>();
+  readonly #unseen: UnseenFields;
   #lastPath: string | undefined;
 
   constructor(context: DestinationContext, feed: Feed) {
     this.#context = context;
     this.#feed = feed;
+    this.#unseen = new UnseenFields(feed.layout.fields?.keys());
     this.#lastPath = feed.address.path;
     this.mode = feed.options.overwrite && feed.address.path !== undefined ? 'replace' : 'append';
   }
@@ -100,6 +103,7 @@ class FeedDestination implements Destination {
   async write(batch: Batch): Promise<Written> {
     const { fields } = this.#feed.layout;
     const allFields = batch.chunks.flatMap((chunk) => chunk.rows);
+    this.#unseen.see(allFields);
     const rows = fields ? allFields.map((row) => selectFields(row, fields)) : allFields;
     if (rows.length > 0) await this.#reporting(() => this.#sinkFor(batch).write(batch, rows));
     return { refused: [], changes: [] };
@@ -117,6 +121,7 @@ class FeedDestination implements Destination {
   }
 
   async close(): Promise<void> {
+    for (const warning of this.#unseen.warnings(`The feed ${this.label}`)) this.#context.logger.warning(warning);
     for (const sink of this.#sinks.values()) {
       await this.#reporting(() => sink.close()).catch((error) => this.#context.logger.warning(messageOf(error)));
     }

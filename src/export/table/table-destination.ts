@@ -4,6 +4,7 @@ import type { Batch, Destination, DestinationContext, Written } from '../destina
 import type { Column } from '../schema/column.ts';
 import { type RowSet, rowSetOf } from '../schema/split-fields.ts';
 import { storedSchema } from '../schema/stored-schema.ts';
+import { UnseenFields } from '../unseen-fields.ts';
 import { rowSetIn, rowsOf } from './batch-rows.ts';
 import { describeChange } from './describe-change.ts';
 import { type LoadRules, type PreparedLoad, prepareLoad } from './prepare-load.ts';
@@ -13,6 +14,7 @@ import type { Table, TableChange, TableStore } from './table-store.ts';
 export function createTableDestination(context: DestinationContext, store: TableStore): Destination {
   const { WRITE_MODE, ITEM_KEY, MERGE_KEY } = context.settings;
   const hasKey = ITEM_KEY.length + MERGE_KEY.length > 0;
+  const unseen = new UnseenFields(store.fields);
 
   async function open(): Promise<void> {
     if (WRITE_MODE === 'upsert' && !hasKey) {
@@ -35,7 +37,7 @@ export function createTableDestination(context: DestinationContext, store: Table
 
   async function write(batch: Batch): Promise<Written> {
     const rows = rowSetIn(batch);
-    const stored = storedRows(batch, store.fields);
+    const stored = storedRows(batch, store.fields, unseen);
     return store.withTable(batch, 'write', async (table) => {
       const prepared = await prepareFor(table, batch, stored, rulesFor(batch));
       const changes = describeChange(table.label, table.columns, prepared.columns);
@@ -54,13 +56,18 @@ export function createTableDestination(context: DestinationContext, store: Table
   }
 
   function plan(batch: Batch): Promise<string[]> {
-    const stored = storedRows(batch, store.fields);
+    const stored = storedRows(batch, store.fields, unseen);
     return store.withTable(batch, 'plan', async (table) => {
       const { columns, notes, refused } = await prepareFor(table, batch, stored, rulesFor(batch));
       const refusals = [...new Set(refused.map(({ reason }) => `a row would be refused: ${reason}`))];
       const remarks = [...notes, ...refusals].map((remark) => `${table.label}: ${remark}`);
       return [...describeChange(table.label, table.columns, columns), ...remarks];
     });
+  }
+
+  function close(): Promise<void> {
+    for (const warning of unseen.warnings(`The list of fields for ${store.label}`)) context.logger.warning(warning);
+    return store.close();
   }
 
   return {
@@ -75,7 +82,7 @@ export function createTableDestination(context: DestinationContext, store: Table
     finish: (finish) => store.finish(finish),
     hasTable: store.hasTable?.bind(store),
     query: store.query?.bind(store),
-    close: () => store.close(),
+    close,
   };
 }
 
@@ -110,8 +117,10 @@ function changeOf(table: Table, { columns, load, timeName }: PreparedLoad): Tabl
   };
 }
 
-function storedRows(batch: Batch, fields: readonly string[] | undefined): RowSet {
+function storedRows(batch: Batch, fields: readonly string[] | undefined, unseen: UnseenFields): RowSet {
   if (!fields) return rowSetIn(batch);
+  const rows = rowsOf(batch);
+  unseen.see(rows);
   const isStored = ([name]: [string, unknown]) => fields.includes(name);
-  return rowSetOf(rowsOf(batch).map((row) => Object.fromEntries(Object.entries(row).filter(isStored))));
+  return rowSetOf(rows.map((row) => Object.fromEntries(Object.entries(row).filter(isStored))));
 }

@@ -170,6 +170,15 @@ test('BIGQUERY_FIELDS_TO_SAVE keeps the added columns, and NONE makes no partiti
   assert.equal(bigquery.table('scraped.items').timePartitioning, undefined);
 });
 
+test('a field of BIGQUERY_FIELDS_TO_SAVE that no item has is named', async (t) => {
+  const { destination, write, log } = await openExporter(t, { BIGQUERY_FIELDS_TO_SAVE: ['pirce', 'sku'] });
+  await write([{ price: 1 }]);
+  await write([{ sku: 'a' }]);
+  await destination.close();
+  assert.match(log.join('\n'), /names the field pirce, which no item had. Did you mean price\?/);
+  assert.doesNotMatch(log.join('\n'), /field sku/);
+});
+
 test('a plan names the table and its columns, and writes nothing', async (t) => {
   const { bigquery, destination, batchOf } = await openExporter(t);
   assert.match((await destination.plan(batchOf([{ sku: 'a' }]))).join(), /scraped\.items.*sku/);

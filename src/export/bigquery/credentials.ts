@@ -22,11 +22,11 @@ export async function readServiceAccount(setting: string | object): Promise<JWTI
 }
 
 async function keyText(setting: string): Promise<string> {
-  if (setting.startsWith('{')) return setting;
-  const decoded = Buffer.from(setting, 'base64').toString().trim();
-  if (/^\{\s*"/.test(decoded)) return decoded;
+  const given = jsonIn(setting);
+  if (given !== undefined) return given;
   try {
-    return (await readFile(expandHome(setting), 'utf8')).trim();
+    const saved = (await readFile(expandHome(setting), 'utf8')).trim();
+    return jsonIn(saved) ?? saved;
   } catch (error) {
     throw badKey(
       `is not JSON, nor base64 of JSON, nor a file that can be read (${(error as NodeJS.ErrnoException).code})`,
@@ -34,12 +34,19 @@ async function keyText(setting: string): Promise<string> {
   }
 }
 
+/** JSON as it is or as base64. */
+function jsonIn(text: string): string | undefined {
+  if (text.startsWith('{')) return text;
+  const decoded = Buffer.from(text, 'base64').toString().trim();
+  return /^\{\s*"/.test(decoded) ? decoded : undefined;
+}
+
 function parseKey(text: string): JWTInput {
   try {
     // A .env file turns the \n inside a double-quoted key into real line breaks.
     return { ...JSON.parse(text.replace(/-----BEGIN[^"]+/, (pem) => pem.replace(/\r?\n/g, '\\n'))) };
   } catch {
-    throw badKey('is not valid JSON in UTF-8; it may be cut short or edited');
+    throw badKey('is not valid JSON in UTF-8; it may be cut short or edited. In .env, put it in single quotes');
   }
 }
 

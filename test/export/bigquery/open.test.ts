@@ -20,7 +20,11 @@ function setEnvironment(t, name, value) {
 
 test('a key works in each form that people give it, and names the project', async (t) => {
   const bigquery = await startBigQuery(t, { account });
-  const files = project(t, { 'key.json': json, 'windows key.json': `\ufeff${json.replaceAll('\n', '\r\n')}` });
+  const files = project(t, {
+    'key.json': json,
+    'key.txt': `${base64}\n`,
+    'windows key.json': `\ufeff${json.replaceAll('\n', '\r\n')}`,
+  });
   const forms = [
     account,
     json,
@@ -29,6 +33,7 @@ test('a key works in each form that people give it, and names the project', asyn
     `${base64.replace(/.{76}/g, '$&\r\n')}\n`,
     Buffer.from(`\ufeff${json}`).toString('base64url'),
     files.path('key.json'),
+    files.path('key.txt'),
     files.path('windows key.json'),
   ];
   for (const BIGQUERY_SERVICE_ACCOUNT of forms) {
@@ -49,7 +54,7 @@ const MISTAKES = [
   [{ BIGQUERY_PROJECT: 'My Project' }, /not a Google Cloud project ID/],
   [{ BIGQUERY_API_ENDPOINT: 'localhost:9050' }, /whole URL/],
   [{ BIGQUERY_SERVICE_ACCOUNT: 'missing/key.json' }, /nor a file that can be read \(ENOENT\)/],
-  [{ BIGQUERY_SERVICE_ACCOUNT: base64.slice(0, 900) }, /may be cut short/],
+  [{ BIGQUERY_SERVICE_ACCOUNT: base64.slice(0, 900) }, /may be cut short.*single quotes/],
   [{ BIGQUERY_SERVICE_ACCOUNT: base64.slice(9) }, /is not JSON/],
   [{ BIGQUERY_SERVICE_ACCOUNT: '{"installed": {}}' }, /has no client_email/],
   [{ BIGQUERY_SERVICE_ACCOUNT: { ...account, private_key: account.private_key.slice(0, 500) } }, /damaged/],

@@ -2,6 +2,7 @@ import { destinationContextOf } from '../../engine/run/sinks.ts';
 import { messageOf, UsageError } from '../../errors.ts';
 import { DestinationError } from '../../export/destination.ts';
 import { EXPORTERS } from '../../export/exporters.ts';
+import { namesTable } from '../../export/table/query-template.ts';
 import { logFor } from '../../log/log.ts';
 import { defineCommand } from '../command.ts';
 import { formatTable } from '../format-table.ts';
@@ -17,9 +18,11 @@ export const command = defineCommand({
 
   async run([sql = ''], values) {
     const job = await optionalJobFor(values.spider, values);
-    const { SQL_URL, BIGQUERY_DATASET } = job.settings;
+    const { SQL_URL, BIGQUERY_DATASET, SQL_TABLE, BIGQUERY_TABLE } = job.settings;
     job.spider.logger = logFor(job).logger;
     const exporter = SQL_URL === undefined && BIGQUERY_DATASET !== undefined ? 'bigquery' : 'sql';
+    const table = values.spider ?? (exporter === 'sql' ? SQL_TABLE : BIGQUERY_TABLE);
+    if (table === undefined && namesTable(sql)) throw new UsageError('{table} needs --spider NAME, whose table it is.');
     const { destination } = await EXPORTERS[exporter](destinationContextOf(job), job.storageDir);
     try {
       await destination.open();

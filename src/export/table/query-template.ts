@@ -19,3 +19,7 @@ export function expandQuery(sql: string, spelling: QuerySpelling): string {
     return count === undefined ? spelling.quote(name) : spelling.limit(Number(count));
   });
 }
+
+export function namesTable(sql: string): boolean {
+  return [...sql.matchAll(TOKEN)].some(([, name]) => name === 'table');
+}

@@ -5,6 +5,7 @@ import { summaryOf } from '../engine/stats/summary.ts';
 import { describeError } from '../log/describe-error.ts';
 import { logFor } from '../log/log.ts';
 import type { Job } from '../project/job.ts';
+import { unprefixedIn } from '../project/settings-layers.ts';
 import { exitCodeOf, explain } from './exit.ts';
 import { formatTable } from './format-table.ts';
 import { checkStatsFile, writeStatsFile } from './stats-file.ts';
@@ -66,6 +67,9 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
   tuneV8({ hasThreads: job.settings.WORKERS > 0 });
   try {
     if (execution.notice !== undefined) log.announce('WARNING', execution.notice);
+    for (const name of unprefixedIn(process.env, job)) {
+      log.logger.warning(`${name} in .env or the environment is not read. Name it CRAWL_${name} to use it.`);
+    }
     const result = await runJob(job, { ...execution, log, signal: interruption.signal, overrides: overridesOf(job) });
     const stats = statsOf(result.record);
     const endingCode = result.ending === 'interrupted' ? signalCode : EXIT_CODES[result.ending];

@@ -3,7 +3,7 @@ import { join, relative, resolve } from 'node:path';
 import JSON5 from 'json5';
 import { messageOf, UsageError } from '../errors.ts';
 import { isRecord } from '../item/objects.ts';
-import type { Layer } from '../settings/merge.ts';
+import type { Layer, MergedSettings } from '../settings/merge.ts';
 import { importUserModule, isFile, MODULE_EXTENSIONS } from './user-module.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -45,6 +45,12 @@ export async function readDotEnv(projectDir: string): Promise<Environment> {
 export function environmentLayer(source: string, variables: Environment): Layer {
   const ours = Object.entries(variables).filter(([name]) => name.startsWith(PREFIX));
   return { source, values: Object.fromEntries(ours.map(([name, value]) => [name.slice(PREFIX.length), value])) };
+}
+
+/** Destinations' settings that lack the prefix and are set nowhere else. Other programs may own them, so it is no error. */
+export function unprefixedIn(variables: Environment, { settings, sources }: MergedSettings): string[] {
+  const names = Object.keys(settings).filter((name) => /^(SQL|BIGQUERY)_/.test(name));
+  return names.filter((name) => variables[name] && !sources.has(name));
 }
 
 function nameIn(lineStart: string): string {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { readDotEnv } from '../../src/project/settings-layers.ts';
-import { expectExit } from '../support/catalogue.ts';
+import { catalogue, expectExit } from '../support/catalogue.ts';
 import { project } from '../support/project.ts';
 
 test('a # in a value of .env is kept in quotes, a comment after a space, and otherwise refused', async (t) => {
@@ -40,4 +40,10 @@ test('a settings module is read however it exports, and refused if it exports no
   for (const source of ['const DOWNLOAD_DELAY = 2;', 'export const settings = { DOWNLOAD_DELAY: 2 };']) {
     assert.match(expectExit(await delayIn({ 'settings.ts': source }), 2), /export default defineSettings/);
   }
+});
+
+test('a destination in .env without the prefix gets a warning, unless it is set elsewhere', async (t) => {
+  const { run } = await catalogue(t, { count: 1, files: { '.env': 'SQL_URL=sqlite:shop.db' } });
+  assert.match(expectExit(await run(), 0), /SQL_URL in .env or the environment is not read. Name it CRAWL_SQL_URL/);
+  assert.doesNotMatch(expectExit(await run('-s', 'SQL_URL=sqlite:shop.db'), 0), /is not read/);
 });

@@ -112,6 +112,7 @@ test('headers', () => {
     { a: 'blank', b: '' },
     { a: 'x', b: '1' },
   ]);
+  assert.deepEqual(table('<tr><td>a<td>b<tr><td>1<td>2<tr><td>a<td>b', { headerRows: 1 }), [{ a: '1', b: '2' }]);
   assert.deepEqual(table('<tfoot><tr><td>sum<thead><tr><td>a<tbody><tr><td>1'), [{ a: '1' }, { a: 'sum' }]);
   assert.deepEqual(Object.keys(table('<tr><th>__proto__<tr><td>1')[0]), ['__proto__']);
 });
@@ -123,6 +124,7 @@ test('the text of a cell', () => {
     '7',
   ]);
   assert.deepEqual(text('5 km<sup>2</sup>, 10<sup>6</sup>'), ['5 km2, 10^6']);
+  assert.deepEqual(text('1<sup>1</sup>⁄<sub>2</sub>'), ['1 1⁄2']);
   assert.deepEqual(text('x<table><tr><td>y<td>z<tr><td>w</table>'), ['x y z w']);
 });
 

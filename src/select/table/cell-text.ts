@@ -14,8 +14,9 @@ const RAISED = '\0';
 export function cellText(cell: Element): string {
   if (isHidden(cell)) return '';
   const text = visibleText(cell, substitute);
-  // Run together, 10<sup>6</sup> would be read as 106.
-  return detach(text.replace(/(?<=\d)\0(?=[-−]?\d)/g, '^').replaceAll(RAISED, ''));
+  // Run together, 10<sup>6</sup> would be read as 106, and 1<sup>1</sup>⁄2 as 11⁄2.
+  const spaced = text.replace(/(?<=\d)\0(?=\d+⁄\d)/g, ' ');
+  return detach(spaced.replace(/(?<=\d)\0(?=[-−]?\d)/g, '^').replaceAll(RAISED, ''));
 }
 
 function substitute(element: Element): string | undefined {

@@ -21,9 +21,10 @@ export function readTable(page: Selection, options: TableOptions): Record<string
 
   // Long tables repeat their header, in between or at the foot.
   const headerLines = new Set(header.map(lineOf));
+  const mayRepeatInTd = width > 1 && !header.every(isHeaderLike);
   return rows
     .slice(headerCount)
-    .filter((row) => !(isHeaderLike(row) && headerLines.has(lineOf(row))))
+    .filter((row) => !((mayRepeatInTd || isHeaderLike(row)) && headerLines.has(lineOf(row))))
     .map((row) => toRecord(names, textsOf(row)));
 }
 

@@ -8,7 +8,7 @@ import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { loadImpitClient } from '../../src/fetch/http/impit-client.ts';
 import { UndiciClient } from '../../src/fetch/http/undici-client.ts';
 import { DEFAULT_SETTINGS } from '../../src/settings/schema.ts';
-import { order, resolverOf, textOf, transportFor } from '../support/fetching.ts';
+import { order, resolverOf, textOf, transportFor, useEnvironment } from '../support/fetching.ts';
 import { needsProgram, needsShared, shared } from '../support/needs.ts';
 import { redirect, serve } from '../support/site.ts';
 import { closedOrigin, serveProxy, serveSocks, serveTls } from '../support/sockets.ts';
@@ -124,6 +124,13 @@ for (const IMPERSONATE of [undefined, 'chrome']) {
         }
       }
       assert.deepEqual([site.requests, proxy.requests], [[], []]);
+    });
+
+    test("an order without a proxy does not take the environment's", async (t) => {
+      const [proxy, site] = [await serveProxy(t), await serve(t, { '/': 'direct' })];
+      useEnvironment(t, { HTTP_PROXY: proxy.origin, NO_PROXY: '', no_proxy: '' });
+      assert.equal(textOf(await open(t).fetch(order(site.url()))), 'direct');
+      assert.equal(process.env.HTTP_PROXY, proxy.origin);
     });
 
     test('gives a proxy its password, and names a refusal', async (t) => {

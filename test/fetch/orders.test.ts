@@ -3,7 +3,7 @@ import { describe, test } from 'node:test';
 import fc from 'fast-check';
 import { confinedToOrigin } from '../../src/fetch/policy/headers.ts';
 import { hostnameOf, originOf, pathOf } from '../../src/fetch/url-parts.ts';
-import { gateFor, scriptedTransport } from '../support/fetching.ts';
+import { gateFor, scriptedTransport, useEnvironment } from '../support/fetching.ts';
 
 const SHOP = 'https://shop.example.com/';
 const OTHER = 'https://other.test/';
@@ -55,6 +55,11 @@ describe('headers', () => {
       orderOf(gateFor(t), { url, referer, depth: 1 }).headers.referer;
     assert.deepEqual([refererAt(SHOP), refererAt(OTHER)], [`${SHOP}a?q=1`, SHOP]);
     assert.deepEqual([refererAt('http://shop.example.com/'), refererAt(SHOP, 'file:///a')], [undefined, undefined]);
+  });
+
+  test("a browser is given a URL's user and password as a header", (t) => {
+    const { headers } = orderOf(gateFor(t), { url: 'https://me:p%40ss@shop.example.com/', browser: {} });
+    assert.equal(headers.authorization, `Basic ${btoa('me:p@ss')}`);
   });
 
   test('credentials in settings go to start origins only', (t) => {
@@ -230,6 +235,23 @@ describe('proxies', () => {
     const gate = gateFor(t, { PROXY_URLS: ['a:1', 'http://b:1'] });
     const used = [{}, {}, null, {}, {}].map((receipt) => new URL(orderOf(gate, SHOP, receipt).proxy).hostname);
     assert.deepEqual(used, ['a', 'b', 'a', 'b', 'b']);
+  });
+
+  test('the retry after an error status takes another', (t) => {
+    const gate = gateFor(t, { PROXY_URLS: ['a:1', 'b:1'] });
+    const used = [orderOf(gate, SHOP, { status: 502 }), orderOf(gate, OTHER), orderOf(gate, { url: SHOP, retries: 1 })];
+    assert.deepEqual(
+      used.map(({ proxy }) => new URL(proxy).hostname),
+      ['a', 'b', 'b'],
+    );
+  });
+
+  test('NO_PROXY takes ranges of addresses', (t) => {
+    useEnvironment(t, { http_proxy: 'a:1', no_proxy: 'b.example, 10.0.0.0/8,fd00::/8,1.2.3.4/99' });
+    const gate = gateFor(t, {}, { offline: true });
+    const hosts = ['10.1.2.3:81', '[fd00::1]', 'b.example', '11.1.2.3', '1.2.3.4'];
+    const used = hosts.map((host) => orderOf(gate, `http://${host}/`).proxy);
+    assert.deepEqual(used, [undefined, undefined, undefined, 'http://a:1/', 'http://a:1/']);
   });
 
   test('meta.proxy names another, or none', (t) => {

@@ -61,3 +61,12 @@ export function scriptedTransport(answer = () => '') {
   }
   return { orders, fetch, close: async () => {} };
 }
+
+/** Sets environment variables until the test ends. */
+export function useEnvironment(t, variables) {
+  for (const [name, value] of Object.entries(variables)) {
+    const before = process.env[name];
+    process.env[name] = value;
+    t.after(() => (before === undefined ? delete process.env[name] : Object.assign(process.env, { [name]: before })));
+  }
+}

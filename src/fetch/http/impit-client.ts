@@ -6,6 +6,7 @@ import { loadOptionalPeer } from '../../optional-peer.ts';
 import type { Settings } from '../../settings/schema.ts';
 import type { RawHeaders } from '../../spider/response.ts';
 import type { Resolver } from '../addresses.ts';
+import { withoutEnvironmentProxy } from '../environment-proxy.ts';
 import { FetchError, type Order, type Reply, type StreamedReply } from '../transport.ts';
 import { basicAuthorizationOf, originOf, pathOf } from '../url-parts.ts';
 import { bareRedirect } from './bare-redirect.ts';
@@ -102,7 +103,7 @@ class ImpitClient implements HttpClient {
   }
 
   #send({ url, method, headers, body, proxy }: Order, signal: AbortSignal): Promise<ImpitResponse> {
-    const client = this.#clients.get(proxy) ?? this.#create(proxy);
+    const client = this.#clients.get(proxy) ?? withoutEnvironmentProxy(() => this.#create(proxy));
     this.#clients.set(proxy, client);
     const authorization = basicAuthorizationOf(url);
     return client.fetch(originOf(url) + pathOf(url), {

@@ -2,6 +2,7 @@ import type { Settings } from '../../settings/schema.ts';
 import type { RequestData } from '../../spider/request-data.ts';
 import type { Store } from '../../store.ts';
 import { FetchError, type Order } from '../transport.ts';
+import { basicAuthorizationOf } from '../url-parts.ts';
 import { Cookies, type NewCookies, withOwnCookies } from './cookies.ts';
 import { HeaderPolicy } from './headers.ts';
 import { metaOf } from './meta.ts';
@@ -30,6 +31,9 @@ export class OrderMaker {
     const isRendered = browser && !save;
     const cookie = isRendered ? undefined : jar?.headerFor(request, headers.cookie);
     if (cookie) headers.cookie = cookie;
+    // Unlike the HTTP clients, a browser does not send the user and password of a URL unasked.
+    const authorization = isRendered && basicAuthorizationOf(url);
+    if (authorization) headers.authorization ??= authorization;
     return {
       url,
       method,
@@ -48,7 +52,8 @@ export class OrderMaker {
   }
 
   /** Learns from the answer to an order, or from the lack of one. */
-  settle(request: RequestData, receipt: NewCookies | undefined): void {
+  settle(request: RequestData, receipt: (NewCookies & { status?: number }) | undefined): void {
+    if ((receipt?.status ?? 0) >= 400) this.#proxies.noteErrorStatus(request);
     if (!receipt) this.#proxies.noteSilence(request);
     else if (receipt.setCookies || receipt.browserCookies) this.#jarFor(request)?.keep(request, receipt);
   }

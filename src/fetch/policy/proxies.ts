@@ -1,20 +1,21 @@
-import { getProxyForUrl } from 'proxy-from-env';
+import QuickLRU from 'quick-lru';
 import { UsageError } from '../../errors.ts';
 import type { Settings } from '../../settings/schema.ts';
 import type { RequestData } from '../../spider/request-data.ts';
+import { EnvironmentProxy } from '../environment-proxy.ts';
 import { FetchError } from '../transport.ts';
 
 const REST_MS = 30_000;
-const PROXY_VARIABLE = /^(https?|all)_proxy$/i;
 const EXPECTED =
   'an http:, https: or socks5: URL such as http://user:password@host:8080, with signs in the password escaped';
 
 /** Chooses a request's proxy: `meta.proxy`, else the next of `PROXY_URLS`, else the environment's. */
 export class Proxies {
   readonly #pool: readonly string[];
-  readonly #usesEnvironment = Object.keys(process.env).some((name) => PROXY_VARIABLE.test(name) && process.env[name]);
+  readonly #environment = new EnvironmentProxy();
   readonly #restsUntil = new Map<string, number>();
   readonly #inUse = new WeakMap<RequestData, string>();
+  readonly #lastByUrl = new QuickLRU<string, string>({ maxSize: 10_000 });
   #turn = 0;
 
   constructor(settings: Settings) {
@@ -29,7 +30,7 @@ export class Proxies {
     const own = request.meta?.proxy;
     if (own !== undefined) return own ? required(String(own), 'meta.proxy') : undefined;
     if (this.#pool.length > 0) return this.#next(request);
-    const shared = this.#usesEnvironment && getProxyForUrl(request.url);
+    const shared = this.#environment.proxyFor(request.url);
     return shared ? required(shared, 'The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY') : undefined;
   }
 
@@ -39,11 +40,18 @@ export class Proxies {
     if (proxy) this.#restsUntil.set(proxy, performance.now() + REST_MS);
   }
 
+  /** An error status may be the proxy's own, or a ban of its address, so the retry takes another. */
+  noteErrorStatus(request: RequestData): void {
+    const proxy = this.#inUse.get(request);
+    if (proxy) this.#lastByUrl.set(request.url, proxy);
+  }
+
   #next(request: RequestData): string {
     const now = performance.now();
     const rested = this.#pool.filter((proxy) => (this.#restsUntil.get(proxy) ?? 0) <= now);
     const choices = rested.length > 0 ? rested : this.#pool;
-    const proxy = choices[this.#turn++ % choices.length] as string;
+    let proxy = choices[this.#turn++ % choices.length] as string;
+    if (proxy === this.#lastByUrl.get(request.url)) proxy = choices[this.#turn++ % choices.length] as string;
     this.#inUse.set(request, proxy);
     return proxy;
   }

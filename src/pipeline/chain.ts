@@ -29,6 +29,8 @@ export interface ChainOptions {
   readonly context: Omit<StageContext, 'options'>;
   /** Has the last word on which items are stored. */
   readonly limit: Step;
+  /** Whether `limit` lets no more items through. */
+  readonly isFull?: () => boolean;
 }
 
 /** The stages that every item meets, in order. */
@@ -109,10 +111,15 @@ export class Chain {
   }
 
   #stepsBeforeExport(): Step[] {
-    const { context, journal, limit } = this.#options;
-    const { INCREMENTAL, ITEM_KEY } = context.settings;
-    const changes = INCREMENTAL && ITEM_KEY.length > 0 ? [changesStep(ITEM_KEY, journal.versions)] : [];
-    return [countFields, ...changes, limit];
+    const { context, journal, limit, isFull } = this.#options;
+    const { INCREMENTAL, ITEM_KEY, CLOSESPIDER_ITEMCOUNT } = context.settings;
+    if (!INCREMENTAL || ITEM_KEY.length === 0) return [countFields, limit];
+    const changes = changesStep(ITEM_KEY, journal.versions);
+    if (CLOSESPIDER_ITEMCOUNT === 0) return [countFields, changes];
+    // An item past the limit is not exported, so it must not be noted as known.
+    const upToLimit: Step = (items, harvest) =>
+      items.flatMap((item) => limit(isFull?.() ? [item] : (changes([item], harvest) as Item[]), harvest) as Item[]);
+    return [countFields, upToLimit];
   }
 
   async #step(link: Exclude<Link, { kind: 'sink' }>, isAfterExport: boolean): Promise<Step> {

@@ -66,6 +66,14 @@ describe('incremental crawls', { concurrency: 2 }, () => {
     assert.deepEqual(shop.rows(), ['1=1', '1=9', '2=2', '3=3']);
   });
 
+  test('changes that a limit left out are exported by the next run', async (t) => {
+    const shop = await tagged(t);
+    shop.pages['/a'] = '<li id="1">1<li id="2">9<li id="4">4<li id="5">5';
+    assert.match(expectExit(await shop.run('--limit', '1'), 0), /0 new, 1 changed/);
+    assert.match(expectExit(await shop.run(), 0), /2 new, 0 changed, 3 unchanged, 0 removed/);
+    assert.deepEqual(shop.rows(), ['1=1', '2=2', '2=9', '3=3', '4=4', '5=5']);
+  });
+
   test('changes that were held back are found again', async (t) => {
     const shop = await tagged(t, { PUBLISH: 'on-success' });
     shop.pages['/b'] = '<li id="3">9';

@@ -30,6 +30,8 @@ export class Limits {
     return admitted;
   };
 
+  readonly isFull = (): boolean => isAt(this.#settings.CLOSESPIDER_ITEMCOUNT, this.#admittedItems);
+
   allowsAnother(active: number): boolean {
     const limit = this.#settings.CLOSESPIDER_PAGECOUNT;
     return limit === 0 || this.#pages + active < limit;
@@ -37,10 +39,9 @@ export class Limits {
 
   /** The name of a limit that has been reached. */
   reached(): string | undefined {
-    const { CLOSESPIDER_ITEMCOUNT, CLOSESPIDER_PAGECOUNT, CLOSESPIDER_ERRORCOUNT, CLOSESPIDER_TIMEOUT } =
-      this.#settings;
+    const { CLOSESPIDER_PAGECOUNT, CLOSESPIDER_ERRORCOUNT, CLOSESPIDER_TIMEOUT } = this.#settings;
     const { counters, record } = this.#tally;
-    if (isAt(CLOSESPIDER_ITEMCOUNT, this.#admittedItems)) return 'closespider_itemcount';
+    if (this.isFull()) return 'closespider_itemcount';
     if (isAt(CLOSESPIDER_PAGECOUNT, this.#pages)) return 'closespider_pagecount';
     if (isAt(CLOSESPIDER_ERRORCOUNT, counters.get('requests/failed'))) return 'closespider_errorcount';
     return isAt(CLOSESPIDER_TIMEOUT, record.elapsedSecs) ? 'closespider_timeout' : undefined;

@@ -42,7 +42,8 @@ export async function crawlPhase(
     const guard: Guard = (download) => crawl?.guardDownload(download) ?? download();
     const fetch = countedFetch(new SideFetcher(spider, gate, guard), tally, settings);
     const context = { settings, logger, events, fetch };
-    const chain = await Chain.open(links, { spider, projectDir, journal, context, limit: limits.step });
+    const { step: limit, isFull } = limits;
+    const chain = await Chain.open(links, { spider, projectDir, journal, context, limit, isFull });
     closers.add(() => chain.close());
 
     const memory = settings.INCREMENTAL && !recordings ? new PageMemory(journal.versions, job) : undefined;

@@ -56,8 +56,9 @@ export class Versions {
     this.#connection.run("UPDATE next_versions SET digest = '' WHERE key = ?", key);
   }
 
-  /** Forgets the items that this run did not meet, and gives their keys. */
+  /** Forgets the items that this run did not meet, and gives their keys. A page that comes back is parsed again. */
   removeMissing(): string[] {
+    this.#connection.exec('DELETE FROM pages WHERE fingerprint NOT IN (SELECT fingerprint FROM next_pages)');
     const sql = 'DELETE FROM versions WHERE key NOT IN (SELECT key FROM next_versions) RETURNING key';
     return this.#connection.all<{ key: string }>(sql).map(({ key }) => key);
   }
@@ -67,6 +68,10 @@ export class Versions {
       INSERT OR REPLACE INTO versions SELECT key, digest FROM next_versions;
       DELETE FROM pages WHERE fingerprint IN (SELECT fingerprint FROM next_pages)`);
     if (trustPages) this.#connection.exec('INSERT INTO pages SELECT * FROM next_pages WHERE page IS NOT NULL');
+  }
+
+  forgetPages(): void {
+    this.#connection.exec('DELETE FROM pages');
   }
 
   forgetAll(): void {

@@ -11,7 +11,7 @@ const SPIDER = `*parse(response) {
 }`;
 
 /** A site of `pages` with ETags, behind a redirect. A page that is a number answers with that status. */
-async function tagged(t, settings = {}) {
+async function tagged(t, settings = {}, spider = SPIDER) {
   const pages = {
     '/home': '<a href="/a">a</a><a href="/b">b</a>',
     '/a': '<li id="1">1<li id="2">2',
@@ -27,7 +27,7 @@ async function tagged(t, settings = {}) {
     return { status: statuses.at(-1), headers: { etag }, body };
   });
   const app = project(t, {
-    'crawlers/shop.ts': spiderSource(SPIDER),
+    'crawlers/shop.ts': spiderSource(spider),
     'settings.json': JSON.stringify({ INCREMENTAL: true, ITEM_KEY: 'sku', RETRY_TIMES: 0, ...settings }),
   });
   const run = (...words) => app.run(['shop', '-a', `url=${site.url()}`, ...words]);
@@ -72,6 +72,37 @@ describe('incremental crawls', { concurrency: 2 }, () => {
     assert.match(expectExit(await shop.run('--limit', '1'), 0), /0 new, 1 changed/);
     assert.match(expectExit(await shop.run(), 0), /2 new, 0 changed, 3 unchanged, 0 removed/);
     assert.deepEqual(shop.rows(), ['1=1', '2=2', '2=9', '3=3', '4=4', '5=5']);
+  });
+
+  test('a removed item is new again when its page comes back as it was', async (t) => {
+    const shop = await tagged(t);
+    const { '/b': page } = shop.pages;
+    shop.pages['/b'] = 404;
+    assert.match(expectExit(await shop.run(), 0), /1 removed/);
+    shop.pages['/b'] = page;
+    assert.match(expectExit(await shop.run(), 0), /1 new, 0 changed, 2 unchanged/);
+  });
+
+  test("a page that recovers takes its item back from the errback's", async (t) => {
+    const spider = `${SPIDER.replace("css: 'a'", "css: 'a', errback: this.missed")}
+      *missed() { yield { sku: '3', price: 'unknown' }; }`;
+    const shop = await tagged(t, { WRITE_MODE: 'upsert', CHECKS: { maxFailedRatio: null } }, spider);
+    const { '/b': page } = shop.pages;
+    shop.pages['/b'] = 503;
+    expectExit(await shop.run(), 0);
+    shop.pages['/b'] = page;
+    expectExit(await shop.run(), 0);
+    assert.deepEqual(shop.rows(), ['1=1', '2=2', '3=3']);
+  });
+
+  test('a live run corrects what a replay of an older cache has exported', async (t) => {
+    const shop = await tagged(t, { WRITE_MODE: 'upsert' });
+    expectExit(await shop.run('--fresh', '-s', 'HTTPCACHE_ENABLED=true'), 0);
+    shop.pages['/b'] = '<li id="3">9';
+    expectExit(await shop.run(), 0);
+    expectExit(await shop.app.run(['replay', 'shop']), 0);
+    expectExit(await shop.run(), 0);
+    assert.deepEqual(shop.rows(), ['1=1', '2=2', '3=9']);
   });
 
   test('changes that were held back are found again', async (t) => {

@@ -121,6 +121,7 @@ export class Committer {
     if (harvest.closeReason !== undefined) this.#parts.close(harvest.closeReason);
     // The promises that waited for this page still point to the list, and V8 would keep its items as long as it keeps them.
     if (Array.isArray(output.items)) output.items.length = 0;
+    if ((problem ?? ignoredFor) !== undefined && harvest.keys.length > 0) memory?.forget(entry);
     if (problem !== undefined) {
       this.fail(entry, problem, harvest.counters.get('items/total'));
     } else if (ignoredFor !== undefined) {

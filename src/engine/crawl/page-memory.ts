@@ -49,6 +49,11 @@ export class PageMemory {
     this.#versions.notePage(fingerprintOf(request), page || undefined);
   }
 
+  /** An errback's items have taken the place of the page's, so a 304 no longer stands for what was delivered. */
+  forget({ request }: Entry): void {
+    this.#versions.notePage(fingerprintOf(request), undefined);
+  }
+
   /** Notes that an unchanged page and its items are still there. */
   keep({ id, request }: Entry, page: KnownPage): void {
     this.#versions.notePage(fingerprintOf(request), page);

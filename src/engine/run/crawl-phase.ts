@@ -47,6 +47,8 @@ export async function crawlPhase(
     closers.add(() => chain.close());
 
     const memory = settings.INCREMENTAL && !recordings ? new PageMemory(journal.versions, job) : undefined;
+    // Items from stored responses may differ from those that the remembered pages gave.
+    if (recordings && settings.INCREMENTAL && settings.ITEM_KEY.length > 0) journal.versions.forgetPages();
     const cacheCutShortBy = run.record.isReplay ? lastLiveRunIn(journal)?.cutShortBy : undefined;
     const parts = { spider, journal, attempts, state, gate, chain, limits, memory, shipment, tally, signal };
     crawl = new Crawl({ ...parts, skipsUncached: cacheCutShortBy !== undefined });

@@ -51,6 +51,10 @@ export class Versions {
     this.#connection.run(sql, owner, key);
   }
 
+  hasMet(key: string): boolean {
+    return this.#connection.get('SELECT 1 FROM next_versions WHERE key = ?', key) !== undefined;
+  }
+
   /** The item is there but was not delivered, so it differs from whatever the next run finds. */
   doubtItem(key: string): void {
     this.#connection.run("UPDATE next_versions SET digest = '' WHERE key = ?", key);

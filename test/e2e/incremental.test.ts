@@ -105,6 +105,17 @@ describe('incremental crawls', { concurrency: 2 }, () => {
     assert.deepEqual(shop.rows(), ['1=1', '2=2', '3=9']);
   });
 
+  test('a retry takes back the removal of an item that it finds', async (t) => {
+    const shop = await tagged(t, { CHECKS: { minItems: 0 } });
+    const { '/b': page } = shop.pages;
+    Object.assign(shop.pages, { '/a': '<li id="1">1', '/b': 404 });
+    assert.match(expectExit(await shop.run(), 0), /2 removed/);
+    shop.pages['/b'] = page;
+    assert.match(expectExit(await shop.app.run(['retry', 'shop']), 0), /1 new, 0 changed, 1 unchanged, 1 removed/);
+    const [file] = readdirSync(shop.app.path('storage/removed'));
+    assert.deepEqual(shop.app.jsonLines(`storage/removed/${file}`), [['2']]);
+  });
+
   test('changes that were held back are found again', async (t) => {
     const shop = await tagged(t, { PUBLISH: 'on-success' });
     shop.pages['/b'] = '<li id="3">9';

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { DEFAULT_ROUTE, type Sink } from '../../export/delivery/sink.ts';
 import type { Journal } from '../../journal/journal.ts';
@@ -53,7 +53,7 @@ export function advanceState(run: RunRecord, journal: Journal, job: Job): void {
   const hasRefusals = Object.values(run.sinks).some(({ refused }) => refused > 0);
   // Pages that gave nothing to a broken spider must not count as unchanged for the mended one.
   if (!hasKey && !isGood(run) && totalsOf(run).exported === 0) return;
-  if (hasKey && isGood(run) && isComplete(run)) noteRemovals(run, journal, job);
+  if (hasKey) noteRemovals(run, journal, job);
   // After a doubtful run the pages are parsed again, or 304s would hide the fault. Keys keep that from doubling rows.
   journal.versions.advance({ trustPages: !hasKey || (isGood(run) && !hasRefusals) });
 }
@@ -68,11 +68,19 @@ function isComplete(run: RunRecord): boolean {
   );
 }
 
-function noteRemovals(run: RunRecord, journal: Journal, job: Job): void {
-  const keys = journal.versions.removeMissing();
-  run.counters['incremental/removed'] = (run.counters['incremental/removed'] ?? 0) + keys.length;
-  if (keys.length === 0) return;
+/** A retry may have found items that the run had listed as removed, so the list is written anew. */
+function noteRemovals(run: RunRecord, { versions }: Journal, job: Job): void {
   const path = runFileOf(job, 'removed', run, 'jsonl');
+  const listed = existsSync(path) ? readFileSync(path, 'utf8').split('\n').filter(Boolean) : [];
+  const missing = isGood(run) && isComplete(run) ? versions.removeMissing() : undefined;
+  if (missing === undefined && listed.length === 0) return;
+  const keys = new Set([...listed.filter((key) => !versions.hasMet(key)), ...(missing ?? [])]);
+  run.counters['incremental/removed'] = keys.size;
+  if (keys.size === 0) {
+    rmSync(path, { force: true });
+    return;
+  }
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, `${keys.join('\n')}\n`);
+  writeFileSync(`${path}.part`, `${[...keys].join('\n')}\n`);
+  renameSync(`${path}.part`, path);
 }

@@ -3,6 +3,10 @@ import type { Item, Row, Value } from './item.ts';
 import { toJson } from './json.ts';
 import { Snapshotter } from './snapshot.ts';
 
+export function hasKey(item: Item, fields: readonly string[]): boolean {
+  return fields.length > 0 && fields.every((field) => (item[field] ?? null) !== null);
+}
+
 /** The values of an item's key fields, as a JSON array, whatever the order of the fields inside them. */
 export function keyOf(item: Item, fields: readonly string[]): string {
   const missing = fields.find((field) => item[field] === undefined || item[field] === null);

@@ -129,7 +129,8 @@ export class Chain {
       throw new UsageError(`${link.key} comes after every exporter, where it can do nothing. Give it a lower number.`);
     }
     if (link.kind === 'validate') return (await import('./stages/validate.ts')).validateStep(spider.itemSchema);
-    if (link.kind === 'dedupe') return dedupeStep(link.options.key ?? context.settings.ITEM_KEY, journal);
+    const { INCREMENTAL, ITEM_KEY } = context.settings;
+    if (link.kind === 'dedupe') return dedupeStep(link.options.key ?? ITEM_KEY, journal, INCREMENTAL ? ITEM_KEY : []);
 
     const stage =
       link.kind === 'module'

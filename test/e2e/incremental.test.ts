@@ -116,6 +116,14 @@ describe('incremental crawls', { concurrency: 2 }, () => {
     assert.deepEqual(shop.app.jsonLines(`storage/removed/${file}`), [['2']]);
   });
 
+  test('an item is not removed while a page shows it as a duplicate', async (t) => {
+    const shop = await tagged(t, { ITEM_PIPELINES: { dedupe: 1 }, CONCURRENT_REQUESTS: 1 });
+    Object.assign(shop.pages, { '/a': '<li id="2">2<li id="1">1', '/b': '<li id="3">3<li id="1">1' });
+    expectExit(await shop.run(), 0);
+    shop.pages['/a'] = '<li id="2">2';
+    assert.match(expectExit(await shop.run(), 0), /0 removed/);
+  });
+
   test('changes that were held back are found again', async (t) => {
     const shop = await tagged(t, { PUBLISH: 'on-success' });
     shop.pages['/b'] = '<li id="3">9';

@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { Courier } from '../../export/delivery/courier.ts';
 import { DEFAULT_ROUTE, REJECTED_SINK, type Sink, type SinkState } from '../../export/delivery/sink.ts';
 import type { Refusal } from '../../export/destination.ts';
-import { keyOf } from '../../item/identity.ts';
+import { hasKey, keyOf } from '../../item/identity.ts';
 import type { Item, Row, Value } from '../../item/item.ts';
 import { Snapshotter } from '../../item/snapshot.ts';
 import type { Journal } from '../../journal/journal.ts';
@@ -130,8 +130,7 @@ export class Shipment {
         route: DEFAULT_ROUTE,
         rows: [{ reason: job.mask(reason), stage: label, item: row }],
       });
-      const hasKey = ITEM_KEY.length > 0 && ITEM_KEY.every((field) => (row[field] ?? null) !== null);
-      if (INCREMENTAL && hasKey) journal.versions.doubtItem(keyOf(row, ITEM_KEY));
+      if (INCREMENTAL && hasKey(row, ITEM_KEY)) journal.versions.doubtItem(keyOf(row, ITEM_KEY));
     }
   }
 

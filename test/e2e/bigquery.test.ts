@@ -160,6 +160,14 @@ test('prices of three kinds in three runs make one float column and a sibling, w
   assert.match((await expectExit(0, shop.home.run(query))).stdout, /total.*8\.7/s);
 });
 
+test('query asks the destination that the chain ends in', async (t) => {
+  const settings = { SQL_URL: 'sqlite:unused.db', ITEM_PIPELINES: { bigquery: 300 } };
+  const shop = await start(t, [[{ price: 5 }]], { files: { 'settings.json': JSON.stringify(settings) } });
+  await shop.run();
+  const query = ['query', 'SELECT price FROM shop', ...shop.bigquery.args()];
+  assert.match((await expectExit(0, shop.home.run(query))).stdout, /price.*5/s);
+});
+
 test('a replace that fails midway leaves the old rows', async (t) => {
   const shop = await start(t, [numbered(2)]);
   const settings = { WRITE_MODE: 'replace', RETRY_TIMES: 0, BIGQUERY_FLUSH_INTERVAL: 0.01 };

@@ -1,9 +1,11 @@
 import { destinationContextOf } from '../../engine/run/sinks.ts';
 import { messageOf, UsageError } from '../../errors.ts';
 import { DestinationError } from '../../export/destination.ts';
-import { EXPORTERS } from '../../export/exporters.ts';
+import { EXPORTERS, type ExporterKey } from '../../export/exporters.ts';
 import { namesTable } from '../../export/table/query-template.ts';
 import { logFor } from '../../log/log.ts';
+import { planChain } from '../../pipeline/plan.ts';
+import type { Job } from '../../project/job.ts';
 import { defineCommand } from '../command.ts';
 import { formatTable } from '../format-table.ts';
 import { optionalJobFor, SETTINGS_OPTIONS } from '../job-options.ts';
@@ -18,9 +20,9 @@ export const command = defineCommand({
 
   async run([sql = ''], values) {
     const job = await optionalJobFor(values.spider, values);
-    const { SQL_URL, BIGQUERY_DATASET, SQL_TABLE, BIGQUERY_TABLE } = job.settings;
+    const { SQL_TABLE, BIGQUERY_TABLE } = job.settings;
     job.spider.logger = logFor(job).logger;
-    const exporter = SQL_URL === undefined && BIGQUERY_DATASET !== undefined ? 'bigquery' : 'sql';
+    const exporter = exporterOf(job);
     const table = values.spider ?? (exporter === 'sql' ? SQL_TABLE : BIGQUERY_TABLE);
     if (table === undefined && namesTable(sql)) throw new UsageError('{table} needs --spider NAME, whose table it is.');
     const { destination } = await EXPORTERS[exporter](destinationContextOf(job), job.storageDir);
@@ -37,3 +39,9 @@ export const command = defineCommand({
     }
   },
 });
+
+/** Where a run's rows would go. A SQL database answers at once and for free, so it is asked before BigQuery. */
+function exporterOf(job: Job): ExporterKey {
+  const keys = planChain(job.settings, job).flatMap((stage) => (stage.kind === 'exporter' ? [stage.key] : []));
+  return keys.includes('bigquery') && !keys.includes('sql') ? 'bigquery' : 'sql';
+}

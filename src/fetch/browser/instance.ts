@@ -1,4 +1,5 @@
 import type { Browser } from 'playwright';
+import { crashed } from './page-errors.ts';
 import { bestEffort } from './patience.ts';
 import { openProfile, type Profile, type ProfilePlan } from './profile.ts';
 import { Tab } from './tab.ts';
@@ -17,12 +18,16 @@ export class Instance {
   readonly #profiles = new Map<string, Promise<Profile>>();
   readonly #idle = new Map<Tab, NodeJS.Timeout>();
   readonly #busyByProfile = new Map<string, number>();
+  readonly #opening = new Set<(error: Error) => void>();
   #closing: Promise<void> | undefined;
 
   constructor(browser: Browser, maxProfiles: number) {
     this.#browser = browser;
     this.#maxProfiles = maxProfiles;
     this.#processId = bestEffort(processIdOf(browser));
+    browser.on('disconnected', () => {
+      for (const reject of this.#opening) reject(crashed());
+    });
   }
 
   get isAlive(): boolean {
@@ -39,7 +44,7 @@ export class Instance {
     if (reusable) return reusable;
 
     if (taken) await this.#closeTab(taken);
-    return Tab.open(await this.#profileFor(plan));
+    return this.#open(plan);
   }
 
   async giveBack(tab: Tab): Promise<void> {
@@ -60,6 +65,17 @@ export class Instance {
   close(): Promise<void> {
     this.#closing ??= this.#end();
     return this.#closing;
+  }
+
+  /** Playwright never answers some calls that were under way when the browser died. */
+  #open(plan: ProfilePlan): Promise<Tab> {
+    return new Promise((resolve, reject) => {
+      this.#opening.add(reject);
+      this.#profileFor(plan)
+        .then(Tab.open)
+        .then(resolve, reject)
+        .finally(() => this.#opening.delete(reject));
+    });
   }
 
   async #end(): Promise<void> {

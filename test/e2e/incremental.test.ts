@@ -124,6 +124,17 @@ describe('incremental crawls', { concurrency: 2 }, () => {
     assert.match(expectExit(await shop.run(), 0), /0 removed/);
   });
 
+  test('without a key, a page is parsed again when its links name a callback that is gone', async (t) => {
+    const named = (name) => `*parse(response) { yield* response.followAll({ css: 'a', callback: this.${name} }); }
+      *${name}(response) { for (const row of response.css('li')) yield { sku: row.attrib.id, price: row.text() }; }`;
+    const shop = await tagged(t, {}, named('product'));
+    expectExit(await shop.run('-s', 'ITEM_KEY=[]'), 0);
+    shop.app.write('crawlers/shop.ts', spiderSource(named('detail')));
+    shop.pages['/b'] = '<li id="3">9';
+    expectExit(await shop.run('-s', 'ITEM_KEY=[]'), 0);
+    assert.equal(shop.rows().at(-1), '3=9');
+  });
+
   test('changes that were held back are found again', async (t) => {
     const shop = await tagged(t, { PUBLISH: 'on-success' });
     shop.pages['/b'] = '<li id="3">9';

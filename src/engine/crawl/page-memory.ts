@@ -8,14 +8,17 @@ import type { KnownPage, Versions } from '../../journal/versions.ts';
 import type { Harvest } from '../../pipeline/harvest.ts';
 import type { Job } from '../../project/job.ts';
 import type { RequestData } from '../../spider/request-data.ts';
+import type { Spider } from '../../spider/spider.ts';
 
 /** In an incremental crawl, remembers what each page gave, so that a later 304 can stand for it. */
 export class PageMemory {
   readonly #versions: Versions;
+  readonly #spider: Spider;
   readonly #codeDigest: string;
 
   constructor(versions: Versions, { file, spider, settings }: Job) {
     this.#versions = versions;
+    this.#spider = spider;
     // With a key, a mended spider can parse every page again, and still only changed items are exported.
     const code = file === undefined ? spider.constructor.toString() : readFileSync(file, 'utf8');
     this.#codeDigest = settings.ITEM_KEY.length > 0 ? digestOf([code, ...settings.ITEM_KEY]) : '';
@@ -25,6 +28,8 @@ export class PageMemory {
   recall({ request, hop }: Entry): KnownPage | undefined {
     const page = isRememberable(request) ? this.#versions.page(fingerprintOf(request)) : undefined;
     if (page?.context !== this.#contextOf(request)) return undefined;
+    // Without a key the state outlives changes to the spider, and its requests may name a method that is gone.
+    if (this.#codeDigest === '' && !page.requests.every(this.#hasMethodsFor)) return undefined;
     return page.url === hop.url || request.save !== undefined ? page : undefined;
   }
 
@@ -59,6 +64,9 @@ export class PageMemory {
     this.#versions.notePage(fingerprintOf(request), page);
     for (const key of page.keys) this.#versions.keepItem(key, id);
   }
+
+  readonly #hasMethodsFor = ({ callback, errback }: RequestData): boolean =>
+    (callback === undefined || callback in this.#spider) && (errback === undefined || errback in this.#spider);
 
   /** A listing may hand its detail page a new price, and then an unchanged page gives a changed item. */
   #contextOf({ callback, cbKwargs, meta }: RequestData): string {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { CATALOGUE_SPIDER, catalogue, expectExit, productPage, range } from '../support/catalogue.ts';
+import { CATALOGUE_SPIDER, catalogue, expectExit, productPage, range, until } from '../support/catalogue.ts';
 import { spiderSource } from '../support/project.ts';
 
 const REDESIGNED = () => '<p class="cost">1</p>';
@@ -22,6 +22,18 @@ describe('checks and repair', { concurrency: 2 }, () => {
     const spider = 'parse() { return [{ id: 1 }, { id: () => 2 }]; }';
     const shop = await catalogue(t, { spider, settings: { CHECKS: { minItems: 2 } } });
     assert.match(expectExit(await shop.run(), 3), /1 of 2 items was rejected.*There was 1 item, under/s);
+  });
+
+  test('a limit that is first given on a resume counts the items from before', async (t) => {
+    const page = (id) => (id === 5 ? undefined : productPage(id));
+    const shop = await catalogue(t, { page, settings: { CONCURRENT_REQUESTS: 1, DOWNLOAD_TIMEOUT: 1 } });
+    const first = shop.start();
+    await until(() => shop.site.hits('/p/5') > 0);
+    first.child.kill('SIGINT');
+    expectExit(await first.done, 130);
+    shop.state.page = productPage;
+    expectExit(await shop.run('--limit', '8'), 0);
+    assert.equal(shop.ids().length, 8);
   });
 
   test('a redesign that empties a field publishes nothing until it is accepted', async (t) => {

@@ -13,7 +13,8 @@ export class Limits {
   constructor(settings: Settings, tally: Tally) {
     this.#settings = settings;
     this.#tally = tally;
-    this.#admittedItems = tally.counters.get(ADMITTED);
+    // A resumed run may have had no limit so far.
+    this.#admittedItems = Math.max(tally.counters.get(ADMITTED), tally.counters.get('items/exported'));
   }
 
   /** The chain's step that drops the items past the limit. */

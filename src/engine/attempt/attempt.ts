@@ -168,7 +168,7 @@ export class Attempt {
     try {
       return { kind: 'failed', problem, ...(await this.#call(errback, failure)) };
     } catch (error) {
-      const both = `${message} Then the errback ${errback} failed: ${describeError(error)}`;
+      const both = `${message.replace(/\.?$/, '.')} Then the errback ${errback} failed: ${describeError(error)}`;
       return { kind: 'failed', problem: { reason: 'errback-error', message: both } };
     }
   }

@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { EXIT_CODES, type RunOptions, type RunResult, runJob } from '../engine/run/run-job.ts';
-import { statsOf } from '../engine/stats/run-record.ts';
+import { type RunRecord, statsOf } from '../engine/stats/run-record.ts';
 import { summaryOf } from '../engine/stats/summary.ts';
 import { describeError } from '../log/describe-error.ts';
 import { logFor } from '../log/log.ts';
@@ -11,7 +11,7 @@ import { formatTable } from './format-table.ts';
 import { checkStatsFile, writeStatsFile } from './stats-file.ts';
 import { tuneV8 } from './tune-v8.ts';
 
-export interface Execution extends Omit<RunOptions, 'log' | 'signal' | 'overrides'> {
+export interface Execution extends Omit<RunOptions, 'log' | 'signal' | 'overrides' | 'onBegin'> {
   /** The spider as the user named it. */
   readonly command: string;
   readonly statsFile?: string;
@@ -29,6 +29,7 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
   const interruption = new AbortController();
   let signalCode = EXIT_CODES.interrupted;
   const strayRejections = new Set<string>();
+  let record: RunRecord | undefined;
 
   function interrupt(signal: 'SIGINT' | 'SIGTERM'): void {
     signalCode = 128 + constants.signals[signal];
@@ -40,13 +41,15 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
     interruption.abort();
   }
 
-  /** Nobody can say which item the lost work was for, so the run must not go on to pass. */
+  /** Nobody can say which item the lost work was for, so the run must not pass, even after a resume. */
   function stopForRejection(error: unknown): void {
     const cause = describeError(error);
     // Each request under way may meet the same fault.
     if (strayRejections.has(cause)) return;
     strayRejections.add(cause);
-    log.announce('CRITICAL', `A promise that was not awaited has failed: ${cause}.`);
+    const fault = `A promise that was not awaited has failed: ${cause}.`;
+    log.announce('CRITICAL', fault);
+    record?.faults.push(job.mask(fault));
     interruption.abort();
   }
 
@@ -70,7 +73,15 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
     for (const name of unprefixedIn(process.env, job)) {
       log.logger.warning(`${name} in .env or the environment is not read. Name it CRAWL_${name} to use it.`);
     }
-    const result = await runJob(job, { ...execution, log, signal: interruption.signal, overrides: overridesOf(job) });
+    const result = await runJob(job, {
+      ...execution,
+      log,
+      signal: interruption.signal,
+      overrides: overridesOf(job),
+      onBegin(begun) {
+        record = begun;
+      },
+    });
     const stats = statsOf(result.record);
     const endingCode = result.ending === 'interrupted' ? signalCode : EXIT_CODES[result.ending];
     const hasStrayRejection = strayRejections.size > 0;

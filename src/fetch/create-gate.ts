@@ -16,7 +16,7 @@ import { Robots } from './policy/robots.ts';
 import type { Slot } from './policy/slot.ts';
 import type { Receipt } from './receipt.ts';
 import { FetchError, type Order, type Problem, type Reply, type Transport } from './transport.ts';
-import { hostOf } from './url-parts.ts';
+import { hostOf, withCredentialsOf, withoutCredentials } from './url-parts.ts';
 
 const FIRST_BACKOFF_MS = 300;
 const MAX_BACKOFF_MS = 30_000;
@@ -49,6 +49,8 @@ class PolicyGate implements Gate, ErrandGate {
   readonly #orders: OrderMaker;
   readonly #errands: ErrandFetcher;
   readonly #explained = new Set<string>();
+  /** By host. A login or a stage has no parent request to take a user and password from. */
+  readonly #urlsWithCredentials = new Map<string, string>();
   #isClosed = false;
 
   constructor(options: GateOptions) {
@@ -61,7 +63,7 @@ class PolicyGate implements Gate, ErrandGate {
       settings,
       logger,
       store,
-      fetch: (request) => this.fetch(request),
+      fetch: (request) => this.#errands.fetch(request),
       onCrawlDelay: (host, delayMs) => this.#pacer.slot(host).obey(delayMs),
     });
     this.#orders = new OrderMaker(settings, store);
@@ -82,6 +84,7 @@ class PolicyGate implements Gate, ErrandGate {
     if (obstacle) return this.#turnAway(request, obstacle);
     try {
       const order = this.#orders.orderFor(request, this.#reach.allowsPrivate(request));
+      this.#noteCredentials(request.url);
       slot?.take(request.browser ? 'browser' : 'http');
       return { kind: 'go', order };
     } catch (error) {
@@ -135,7 +138,8 @@ class PolicyGate implements Gate, ErrandGate {
   }
 
   fetch(request: RequestData): Promise<Reply> {
-    return this.#errands.fetch(request);
+    const source = this.#urlsWithCredentials.get(hostOf(request.url));
+    return this.#errands.fetch(source ? { ...request, url: withCredentialsOf(source, request.url) } : request);
   }
 
   setHeader(origin: string, name: string, value: string): void {
@@ -147,6 +151,10 @@ class PolicyGate implements Gate, ErrandGate {
     this.#errands.close();
     this.#reach.close();
     this.#pacer.close();
+  }
+
+  #noteCredentials(url: string): void {
+    if (withoutCredentials(url) !== url) this.#urlsWithCredentials.set(hostOf(url), url);
   }
 
   #isPaced(host: string): boolean {

@@ -34,6 +34,18 @@ export function basicAuthorizationOf(url: string): string | undefined {
   return `Basic ${Buffer.from(percentDecode(`${username}:${password}`)).toString('base64')}`;
 }
 
+export function withoutCredentials(url: string): string {
+  return url.includes('@') ? url.replace(/^(https?:\/\/)[^/]*@/, '$1') : url;
+}
+
+/** Gives a URL the user and password of `source`, if it stays in that origin and has none of its own. */
+export function withCredentialsOf(source: string, url: string): string {
+  if (withoutCredentials(source) === source || withoutCredentials(url) !== url || !staysInOrigin(source, url))
+    return url;
+  const { username, password } = new URL(source);
+  return Object.assign(new URL(url), { username, password }).href;
+}
+
 /** Whether what was meant for one URL may go to another: the same origin, or its upgrade to https. */
 export function staysInOrigin(from: string, to: string): boolean {
   return hostOf(from) === hostOf(to) && !isDowngrade(from, to);

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
 import { test } from 'node:test';
 import { CATALOGUE_SPIDER, catalogue, expectExit } from '../support/catalogue.ts';
 
@@ -10,4 +11,14 @@ test('a rejected promise that nobody awaits fails the run, with its place and wi
   assert.equal(log.match(/CRITICAL/g).length, 1);
   assert.match(log, /Run 1 of shop FAILED on a promise that was not awaited.*--fresh/s);
   assert.doesNotMatch(log, /interrupted/);
+});
+
+test('a resume does not make that run a good one', async (t) => {
+  const stray = "if (this.settings.IS_BROKEN) Promise.reject(new Error('lost')); yield { id";
+  const { app, run } = await catalogue(t, { count: 100, spider: CATALOGUE_SPIDER.replace('yield { id', stray) });
+  expectExit(await run('-s', 'IS_BROKEN=1', '-O', 'out.jsonl'), 3);
+  assert.match(expectExit(await run('-O', 'out.jsonl'), 3), /Resuming run 1.*not awaited has failed: lost/s);
+  assert.equal(existsSync(app.path('out.jsonl')), false);
+  expectExit(await run('-O', 'out.jsonl'), 0);
+  assert.equal(app.jsonLines('out.jsonl').length, 100);
 });

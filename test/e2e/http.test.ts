@@ -3,6 +3,7 @@ import { describe, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { crawlSites } from '../support/crawl-sites.ts';
 import { needsProgram } from '../support/needs.ts';
+import { project, spiderSource } from '../support/project.ts';
 import { redirect, serve } from '../support/site.ts';
 import { closedOrigin, serveProxy, serveTls } from '../support/sockets.ts';
 
@@ -10,6 +11,35 @@ const texts = (items) => items.map(({ text }) => text).sort();
 const reasons = (items) => items.flatMap(({ reason }) => reason ?? []).sort();
 
 describe('HTTP through the command', { concurrency: 2 }, () => {
+  test("a URL's password opens the links and files of its origin, and reaches no row", async (t) => {
+    const other = await serve(t, () => '<p>elsewhere</p>');
+    const site = await serve(t, ({ path, headers }) => {
+      if (path === '/robots.txt') return 404;
+      if (headers.authorization !== `Basic ${btoa('ann:hunter22')}`) return 401;
+      return [site.url('/absolute'), 'relative', '/', other.url()].map((href) => `<a href="${href}"></a>`).join('');
+    });
+    const spider = spiderSource(`customSettings = { ITEM_PIPELINES: { files: 1 } };
+      *parse(response) {
+        yield { url: response.url, file_urls: [response.urljoin('/file')] };
+        yield* response.followAll({ css: 'a' });
+      }`);
+    const app = project(t, { 'crawlers/shop.ts': spider });
+    const result = await app.run([
+      'shop',
+      '-a',
+      `url=${site.url().replace('//', '//ann:hunter22@')}`,
+      '-o',
+      'out.jsonl',
+    ]);
+    assert.equal(result.code, 0, result.stderr);
+    const rows = app.jsonLines('out.jsonl');
+    const pages = [site.url(), site.url('/absolute'), site.url('/relative'), other.url()];
+    assert.deepEqual(rows.map(({ url }) => url).sort(), pages.sort());
+    assert.ok(rows.every(({ files }) => files.length === 1));
+    assert.doesNotMatch(app.read('out.jsonl'), /hunter22/);
+    assert.ok(other.requests.every(({ headers }) => headers.authorization === undefined));
+  });
+
   test('a redirect that sets a cookie, two that meet and a loop', async (t) => {
     const site = await serve(t, {
       '/a': ({ headers }) => (headers.cookie ? 'a' : redirect('/a', 302, { 'set-cookie': 'seen=1; Path=/a' })),

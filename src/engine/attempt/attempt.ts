@@ -4,6 +4,7 @@ import { metaOf, retriesFor } from '../../fetch/policy/meta.ts';
 import { type Receipt, receiptOf } from '../../fetch/receipt.ts';
 import { problemOfStatus } from '../../fetch/status.ts';
 import { FetchError, type Order, type Problem, type Reply, type Transport } from '../../fetch/transport.ts';
+import { withoutCredentials } from '../../fetch/url-parts.ts';
 import { describeError } from '../../log/describe-error.ts';
 import { callbackTimeoutSecsOf } from '../../pipeline/callback-timeout.ts';
 import type { Failure } from '../../spider/failure.ts';
@@ -181,6 +182,7 @@ export class Attempt {
   }
 }
 
+/** Spiders put a page's URL and its links into rows, where a password does not belong. */
 export function responseOf({ url, status, headers, body, path, rendered }: Reply, request: Request): Response {
-  return new Response({ url, status, headers, body, path, rendered, request });
+  return new Response({ url: withoutCredentials(url), status, headers, body, path, rendered, request });
 }

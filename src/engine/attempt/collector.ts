@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { CloseSpider } from '../../errors.ts';
+import { withCredentialsOf } from '../../fetch/url-parts.ts';
 import type { Row } from '../../item/item.ts';
 import { BY_COLUMN, isFlat, type RowColumns, rowsIn } from '../../item/rows.ts';
 import { Snapshotter, UnfitValue } from '../../item/snapshot.ts';
@@ -120,6 +121,7 @@ export class Collector {
 
   #addRequest(request: Request): void {
     const data = this.#options.codec.encode(request);
+    data.url = withCredentialsOf(this.#parent.url, data.url);
     data.depth = (this.#parent.depth ?? 0) + 1;
     data.referer = this.#parent.url;
     this.#snapshotter.bytes += 2 * data.url.length + (data.body?.length ?? 0);

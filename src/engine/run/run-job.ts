@@ -29,6 +29,8 @@ export interface RunOptions extends SinkOptions {
   readonly isThrowaway?: boolean;
   /** The command line's settings, which `retry` and `publish` use again. */
   readonly overrides?: Readonly<Record<string, unknown>>;
+  /** Gives the caller the run's record, to which it may add faults. */
+  onBegin?(record: RunRecord): void;
 }
 
 export type Ending = 'passed' | 'failed' | 'undelivered' | 'interrupted';
@@ -67,6 +69,7 @@ export async function runJob(given: Job, options: RunOptions): Promise<RunResult
     if (how === 'blocked') return resultOf(run, signal, []);
 
     begin(run, job, options, how === 'continued');
+    options.onBegin?.(run.record);
     closers.add(showProgress(run.record, log, job.settings));
     if (run.record.closeReason === undefined) await crawlPhase(run, { ...parts, links, recordings });
     log.logger.info('Fetching has ended. Delivering the rows.');

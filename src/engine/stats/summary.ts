@@ -15,7 +15,8 @@ const HEADLINES = {
 };
 
 const STRAY_HEADLINE = 'FAILED on a promise that was not awaited';
-const STRAY_ADVICE = 'Add the missing await, and start again with --fresh: resuming would not repeat the lost work.';
+const STRAY_ADVICE =
+  'Add the missing await, and start again with --fresh: a resume would not repeat the lost work, and cannot pass.';
 
 interface Occasion {
   /** How the job is named on the command line. */

@@ -191,8 +191,9 @@ export class Courier {
     this.error = error instanceof Error ? error : new Error(messageOf(error));
     const mayPass = error instanceof DestinationError && error.transient;
     this.#retryAt = Math.max(this.#retryAt, mayPass ? Date.now() + LONGEST_PAUSE_MS : Number.POSITIVE_INFINITY);
-    // A broken journal ends the run at its next commit, with its own message.
-    if (!(error instanceof JournalError)) this.#options.logger.error(`${this.state.label}: ${this.error.message}`);
+    // A broken journal ends the run at its next commit, with its own message, and a stopped run has its summary next.
+    const { logger, signal } = this.#options;
+    if (!(error instanceof JournalError || signal.aborted)) logger.error(`${this.state.label}: ${this.error.message}`);
   }
 
   #memo(key: string): Memo {

@@ -1,7 +1,7 @@
 import type { RequestData } from '../../spider/request-data.ts';
 import type { Receipt } from '../receipt.ts';
 import { FetchError } from '../transport.ts';
-import { escapeHeaderBytes, isDowngrade, staysInOrigin } from '../url-parts.ts';
+import { escapeHeaderBytes, isDowngrade, staysInOrigin, withCredentialsOf } from '../url-parts.ts';
 import { harmlessOf } from './headers.ts';
 
 /** A page may send a visitor back to itself to set a cookie, and a sign-in returns to where it began. */
@@ -48,12 +48,7 @@ function targetOf(location: string, base: string): string {
   if (!URL.canParse(escaped, base)) {
     throw new FetchError('bad-redirect', `The redirect leads to no valid URL: ${escaped}`);
   }
-  const target = new URL(escaped, base);
-  if (base.includes('@') && !target.username && staysInOrigin(base, target.href)) {
-    const { username, password } = new URL(base);
-    Object.assign(target, { username, password });
-  }
-  return target.href;
+  return withCredentialsOf(base, new URL(escaped, base).href);
 }
 
 /** As browsers do it (Fetch standard, 4.4). */

@@ -27,7 +27,7 @@ export function flatPrograms({ size, seed }, origin, destination, { prefix = '',
         };
       }
       const source = isSpread ? `${grouped(pages)} pages` : 'one callback';
-      return { label: `${prefix}${grouped(count)} from ${source}`, count, isSlow: true, setUp };
+      return { label: `${prefix}${grouped(count)} from ${source}`, count, isSlow: targets.length === 0, setUp };
     });
     return [tenth, { ...whole, targets: [...targets, memoryWithin(tenth.label)] }];
   });
@@ -53,7 +53,7 @@ export function pandasPeer({ size, seed }, destination, needs = []) {
       check: async ({ folder }) => assertFlatItems(await read(folder), size, seed),
     };
   }
-  return { label: 'pandas', count: size, isPeer: true, isSlow: true, needs: [pandas, sqlAlchemy, ...needs], setUp };
+  return { label: 'pandas', count: size, isPeer: true, needs: [pandas, sqlAlchemy, ...needs], setUp };
 }
 
 /** Values are compared as text, because CSV and XML have no types, and some engines have no booleans. */

@@ -20,8 +20,8 @@ import { SqlSession } from './sql-session.ts';
 import { Staging } from './staging.ts';
 
 const BATCHING: Batching = {
-  maxRows: 60_000,
-  maxBytes: 4 * 1024 * 1024,
+  maxRows: 20_000,
+  maxBytes: 8 * 1024 * 1024,
   maxWaitSecs: 2,
   concurrency: 1,
   // Rows wait on disk, and the crawl need not stand still while a thread writes them.

@@ -20,12 +20,12 @@ import { SqlSession } from './sql-session.ts';
 import { Staging } from './staging.ts';
 
 const BATCHING: Batching = {
-  maxRows: 20_000,
+  maxRows: 10_000,
   maxBytes: 8 * 1024 * 1024,
   maxWaitSecs: 2,
   concurrency: 1,
   // Rows wait on disk, and the crawl need not stand still while a thread writes them.
-  maxBatchesBehind: 200,
+  maxBatchesBehind: 400,
 };
 
 const OUR_TABLES = /^_crawlpipe_/i;

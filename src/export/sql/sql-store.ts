@@ -20,12 +20,12 @@ import { SqlSession } from './sql-session.ts';
 import { Staging } from './staging.ts';
 
 const BATCHING: Batching = {
-  maxRows: 10_000,
+  maxRows: 20_000,
   maxBytes: 8 * 1024 * 1024,
   maxWaitSecs: 2,
   concurrency: 1,
   // Rows wait on disk, and the crawl need not stand still while a thread writes them.
-  maxBatchesBehind: 400,
+  maxBatchesBehind: 200,
 };
 
 const OUR_TABLES = /^_crawlpipe_/i;

@@ -16,7 +16,7 @@ import { Robots } from './policy/robots.ts';
 import type { Slot } from './policy/slot.ts';
 import type { Receipt } from './receipt.ts';
 import { FetchError, type Order, type Problem, type Reply, type Transport } from './transport.ts';
-import { hostOf, withCredentialsOf, withoutCredentials } from './url-parts.ts';
+import { hasCredentials, hostOf, withCredentialsOf } from './url-parts.ts';
 
 const FIRST_BACKOFF_MS = 300;
 const MAX_BACKOFF_MS = 30_000;
@@ -84,7 +84,7 @@ class PolicyGate implements Gate, ErrandGate {
     if (obstacle) return this.#turnAway(request, obstacle);
     try {
       const order = this.#orders.orderFor(request, this.#reach.allowsPrivate(request));
-      this.#noteCredentials(request.url);
+      if (hasCredentials(request.url)) this.#urlsWithCredentials.set(hostOf(request.url), request.url);
       slot?.take(request.browser ? 'browser' : 'http');
       return { kind: 'go', order };
     } catch (error) {
@@ -151,10 +151,6 @@ class PolicyGate implements Gate, ErrandGate {
     this.#errands.close();
     this.#reach.close();
     this.#pacer.close();
-  }
-
-  #noteCredentials(url: string): void {
-    if (withoutCredentials(url) !== url) this.#urlsWithCredentials.set(hostOf(url), url);
   }
 
   #isPaced(host: string): boolean {

@@ -38,10 +38,13 @@ export function withoutCredentials(url: string): string {
   return url.includes('@') ? url.replace(/^(https?:\/\/)[^/]*@/, '$1') : url;
 }
 
+export function hasCredentials(url: string): boolean {
+  return withoutCredentials(url) !== url;
+}
+
 /** Gives a URL the user and password of `source`, if it stays in that origin and has none of its own. */
 export function withCredentialsOf(source: string, url: string): string {
-  if (withoutCredentials(source) === source || withoutCredentials(url) !== url || !staysInOrigin(source, url))
-    return url;
+  if (!hasCredentials(source) || hasCredentials(url) || !staysInOrigin(source, url)) return url;
   const { username, password } = new URL(source);
   return Object.assign(new URL(url), { username, password }).href;
 }

@@ -1,4 +1,5 @@
 import { UsageError } from '../errors.ts';
+import { DAY_MS } from '../time.ts';
 import { fetchableUrl } from './links.ts';
 import { methodOf } from './method-of.ts';
 import { anyOf, type Pattern } from './patterns.ts';
@@ -9,8 +10,6 @@ import { Spider } from './spider.ts';
 
 /** A pattern for URLs, and the method, or its name, that gets their pages. */
 export type SitemapRule = readonly [Pattern, NonNullable<RequestOptions['callback']>];
-
-const DAY_MS = 24 * 60 * 60 * 1000;
 
 /**
  * Crawls the pages that sitemaps list.

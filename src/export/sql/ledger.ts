@@ -1,8 +1,8 @@
+import { DAY_MS } from '../../time.ts';
 import type { Column } from '../schema/column.ts';
 import type { SqlSession } from './sql-session.ts';
 
 const LEDGER = '_crawlpipe_ledger';
-export const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** Entries whose scope starts with this are pruned by age. */
 export const PASSING = 'run';

@@ -1,7 +1,8 @@
+import { DAY_MS } from '../../time.ts';
 import { DestinationError, type RunInfo } from '../destination.ts';
 import type { Column } from '../schema/column.ts';
 import { digest, findByName } from '../schema/names.ts';
-import { DAY_MS, Ledger, PASSING } from './ledger.ts';
+import { Ledger, PASSING } from './ledger.ts';
 import { ManagedTable, tableTag } from './managed-table.ts';
 import type { SqlSession } from './sql-session.ts';
 

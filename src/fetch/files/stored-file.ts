@@ -5,10 +5,10 @@ import { join, resolve, win32 } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { expandHome } from '../../expand-home.ts';
 import type { SaveOptions } from '../../spider/save-options.ts';
+import { DAY_MS } from '../../time.ts';
 import { FetchError } from '../transport.ts';
 
 const PARTIAL_PREFIX = '.partial-';
-const DAY_MS = 86_400_000;
 const HEAD_BYTES = 256;
 
 /** The place of one download in its store, and what a file must be like to take that place. */

@@ -4,6 +4,7 @@ import type { Logger } from '../../log/logger.ts';
 import type { Settings } from '../../settings/schema.ts';
 import type { RequestData } from '../../spider/request-data.ts';
 import type { Store } from '../../store.ts';
+import { DAY_MS } from '../../time.ts';
 import { problemOfStatus } from '../status.ts';
 import { FetchError, type Problem, type Reply } from '../transport.ts';
 import { hostOf, originOf, pathOf, staysInOrigin } from '../url-parts.ts';
@@ -11,7 +12,6 @@ import { metaOf } from './meta.ts';
 import { isStart, sourceOf } from './reach.ts';
 import { compileRules, linesFor, type RobotsRules } from './robots-rules.ts';
 
-const DAY_MS = 24 * 60 * 60 * 1000;
 const FAILURE_LASTS_MS = 60_000;
 const MAX_DOWNLOAD_BYTES = 16 * 1024 * 1024;
 const NO_FILE_REASONS = new Set(['redirect-loop', 'too-many-redirects', 'bad-redirect']);

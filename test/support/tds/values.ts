@@ -1,9 +1,9 @@
 // Types and values on the wire ([MS-TDS] 2.2.5.4 and 2.2.5.5), for the types that the tests meet.
+import { DAY_MS } from '../../../src/time.ts';
 import { join, sized, uint } from './bytes.ts';
 
 const WIRE = { int: 0x26, date: 0x28, datetime2: 0x2a, bit: 0x68, float: 0x6d, varbinary: 0xa5, nvarchar: 0xe7 };
 const UNBOUNDED = 0xffff;
-const DAY_MS = 86_400_000;
 const DAYS_TO_1970 = 719_162;
 
 /** SQL_Latin1_General_CP1_CI_AS, the default of a new server. */

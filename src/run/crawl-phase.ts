@@ -18,6 +18,8 @@ import { listenerTimeoutSecsOf, slowCodeTimeoutSecsOf } from '../pipeline/callba
 import { Chain, type ChainLink } from '../pipeline/chain.ts';
 import { Deadline } from '../pipeline/deadline.ts';
 import { TimeLimit } from '../pipeline/time-limit.ts';
+import { isNarrowed } from '../spider/sitemap-spider.ts';
+import type { Spider } from '../spider/spider.ts';
 import { connectState, SharedState } from '../state/shared-state.ts';
 import { SpiderFields } from '../state/spider-fields.ts';
 import { adviceOnSkips } from '../stats/skip-advice.ts';
@@ -43,6 +45,7 @@ export async function crawlPhase(run: Run, links: readonly ChainLink[], parts: R
     const state = new SharedState(journal.runStore('state'));
     closers.add(() => state.close());
     connectState(spider, state);
+    noteNarrowing(run, spider);
     const fields = new SpiderFields(spider, state);
     const { policy, attempts: unsampled } = await openFetching(run, parts, { state, fields, crashes }, closers);
     // Stored responses may be of an older design than the last good run saw.
@@ -95,6 +98,7 @@ export async function crawlPhase(run: Run, links: readonly ChainLink[], parts: R
       signal,
     }).run();
     liftCutoff();
+    noteNarrowing(run, spider);
     await attempts.close();
     if (timeLimit.hasCutOff) sweep(journal.connection);
     fields.save({ all: true });
@@ -132,6 +136,11 @@ function guardAgainstCrashes(run: Run, links: readonly ChainLink[], { job, journ
     crashes.close({ hasEnded: run.state.phase !== 'crawling' });
   });
   return crashes;
+}
+
+/** The spider may get its date in `start()`, and another process of the run may have none. */
+function noteNarrowing(run: Run, spider: Spider): void {
+  if (isNarrowed(spider)) run.apply({ type: 'narrowed' });
 }
 
 /** However few files a full disk has cost, the run fails until a retry has saved them. */

@@ -27,8 +27,8 @@ export function baselineIn(earlier: readonly StoredRun[]): StoredRun[] {
  * narrowed are no measure for a full run.
  */
 export function runsBefore({ state }: StoredRun, earlier: readonly StoredRun[]): readonly StoredRun[] {
-  const { replays, narrowedBy } = state.terms;
-  const comparable = narrowedBy ? earlier : earlier.filter((run) => !run.state.terms.narrowedBy);
+  const { replays } = state.terms;
+  const comparable = state.isNarrowed ? earlier : earlier.filter((run) => !run.state.isNarrowed);
   return replays ? comparable.filter(({ startedAt }) => startedAt.getTime() <= replays.startedAt) : comparable;
 }
 

@@ -85,7 +85,7 @@ export interface Setup {
   readonly tables: Tables;
   readonly sinks: readonly Sink[];
   readonly naming?: Naming;
-  readonly narrowedBy?: string;
+  readonly codeDigest?: string;
   readonly ruleOrder?: readonly string[];
 }
 
@@ -98,7 +98,7 @@ export function planRun(command: Command, setup: Setup, stored: Stored): Plan {
   const terms = {
     ...termsOf(source, settings, tables, sinks),
     ...setup.naming,
-    narrowedBy: setup.narrowedBy,
+    codeDigest: setup.codeDigest,
     ruleOrder: setup.ruleOrder,
     runId: command.runId,
     replays: command.replays,

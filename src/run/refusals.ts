@@ -97,12 +97,6 @@ export function refuseToContinue(
       'Restore their order, with any new rule at the end, or start a new run with --fresh.',
     );
   }
-  if (mayFetch && terms.narrowedBy !== undefined && run.state.terms.narrowedBy === undefined) {
-    throw refusal(
-      `began without ${terms.narrowedBy}, so the pages that it leaves out would count as gone`,
-      sameSettings,
-    );
-  }
   if (stored.lostFields.length > 0 && mayFetch) {
     const fields = stored.lostFields.join(', ');
     throw refusal(

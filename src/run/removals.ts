@@ -18,7 +18,7 @@ import type { Measure } from './measure.ts';
 import { SETTLED_TIMES, settledKeyOf } from './outputs.ts';
 import type { Run, RunParts } from './run.ts';
 import type { RunsTable } from './runs-table/runs-table.ts';
-import { passesChecks } from './state.ts';
+import { limitOf, passesChecks } from './state.ts';
 
 const MISSING_ITEMS = 'missing items';
 /** By table, when a replay last found it empty. What the runs before that had written is gone. */
@@ -195,8 +195,8 @@ export async function removeMissing(run: Run, parts: RemovalParts): Promise<void
 
 /** Why a run says nothing of the items that it has not met, if it does not. */
 export function doubtAbout({ state, faults }: StoredRun): string | undefined {
-  if (state.cutShortBy !== undefined) return `the run was cut short by ${state.cutShortBy}`;
-  if (state.terms.narrowedBy !== undefined) return `${state.terms.narrowedBy} left pages out`;
+  const limit = limitOf(state);
+  if (limit !== undefined) return `the run was cut short by ${limit}`;
   if (!passesChecks(state)) return 'the run failed its checks';
   return faults.length > 0 ? 'the run had an error' : undefined;
 }

@@ -8,7 +8,6 @@ import { holdsSecret } from '../log/secrets.ts';
 import { listenerTimeoutSecsOf } from '../pipeline/callback-timeout.ts';
 import type { Job } from '../project/job.ts';
 import { Tables } from '../project/tables.ts';
-import { SitemapSpider } from '../spider/sitemap-spider.ts';
 import { repeatedRunOf } from './choose-run.ts';
 import { type Answer, conclude } from './conclude.ts';
 import { crawlPhase } from './crawl-phase.ts';
@@ -24,9 +23,9 @@ import { checkRunId } from './run-ids.ts';
 import { statsOf } from './run-stats.ts';
 import { RunsTable } from './runs-table/runs-table.ts';
 import { Sinks, sinksIn } from './sinks.ts';
-import { isGood, isOver, type RunPhase } from './state.ts';
+import { isGood, isOver, limitOf, type RunPhase } from './state.ts';
 import { readRuns, readStored } from './stored.ts';
-import { namingOf, SITEMAP_SINCE } from './terms.ts';
+import { namingOf } from './terms.ts';
 import { lookUpUnknownId } from './unknown-id.ts';
 
 export interface RunOptions {
@@ -86,16 +85,8 @@ export async function runJob(given: Job, options: RunOptions): Promise<RunResult
     const sinks = sinksIn(links);
     const journal = await jobJournal.open();
     const incremental = new Incremental(journal, sinks, tables);
-    const narrowedBy = spider instanceof SitemapSpider && spider.sitemapSince !== undefined ? SITEMAP_SINCE : undefined;
     const codeDigest = command.runId === undefined ? undefined : codeDigestOf(job, links);
-    const setup = {
-      settings,
-      tables,
-      sinks,
-      naming: { ...naming, codeDigest },
-      narrowedBy,
-      ruleOrder: ruleOrderOf(spider),
-    };
+    const setup = { settings, tables, sinks, naming, codeDigest, ruleOrder: ruleOrderOf(spider) };
     const stored = await readStored(command, setup, { journal, incremental, closingRun: jobJournal.closingRun });
     const plan = planRun(command, setup, stored);
     const parts = { job, tables, plan, journal, incremental, signal };
@@ -121,8 +112,8 @@ export async function runJob(given: Job, options: RunOptions): Promise<RunResult
     const runsTable = new RunsTable({ job, run: record, sinks: isThrowaway ? [] : sinks, earlier: plan.earlier });
     const result = resultOf(run, await conclude(run, parts, runsTable), signal);
     if (isGood(run.state)) {
-      const { phase, terms, cutShortBy } = run.state;
-      const isWhole = cutShortBy === undefined && !terms.isIncremental;
+      const { phase, terms } = run.state;
+      const isWhole = limitOf(run.state) === undefined && !terms.isIncremental;
       keepSample(journal, { perKind: settings.REPAIR_SAMPLE, isWhole, isAccepted: phase === 'accepted' });
     }
     await jobJournal.conclude(journal, record.id);

@@ -25,6 +25,7 @@ export interface TableState extends Pick<Target, 'onRemoved' | 'historyIgnore'> 
 
 export const CLOSING_QUERIES = 'closingQueries';
 export const OLDER_ROWS = 'olderRows';
+export const SITEMAP_SINCE = 'sitemapSince';
 
 export interface FailedCheck {
   /** Such as `maxCountDrop`. */
@@ -45,6 +46,8 @@ export interface RunState {
   readonly closeReason?: string;
   /** The limit or `CloseSpider` reason that left work undone. */
   readonly cutShortBy?: string;
+  /** Its spider has left out the pages that a sitemap calls unchanged. */
+  readonly isNarrowed?: boolean;
   readonly failedChecks: readonly FailedCheck[];
   /** `crawl publish` has accepted the rows that the run has so far. */
   readonly isWaived: boolean;
@@ -56,7 +59,7 @@ export type RunEvent =
   | { readonly type: 'crawl-ended'; readonly reason: string; readonly cutShortBy: string | undefined }
   | { readonly type: 'checked' | 'ended'; readonly failed: readonly FailedCheck[] }
   | { readonly type: 'resumed'; readonly places: Terms['places'] }
-  | { readonly type: 'retried' | 'waived' | 'abandoned' };
+  | { readonly type: 'narrowed' | 'retried' | 'waived' | 'abandoned' };
 
 export function newRunState(terms: Terms): RunState {
   return { phase: 'crawling', terms, tables: {}, failedChecks: [], isWaived: false };
@@ -71,6 +74,8 @@ export function transition(state: RunState, event: RunEvent): RunState {
       return moved(state, 'held', (_, id) => id === event.id);
     case 'table-published':
       return moved(state, 'published', (_, id) => id === event.id);
+    case 'narrowed':
+      return { ...state, isNarrowed: true };
     case 'crawl-ended':
       return {
         ...state,
@@ -108,6 +113,11 @@ export function isGood({ phase }: RunState): boolean {
 /** `unfinished` covers running, interrupted, killed and undelivered. */
 export function statusOf({ phase }: RunState) {
   return phase === 'crawling' || phase === 'checking' || phase === 'publishing' ? 'unfinished' : phase;
+}
+
+/** What has kept a run from some of its site's pages on purpose. Such a run cannot tell which items are gone. */
+export function limitOf({ cutShortBy, isNarrowed }: RunState): string | undefined {
+  return cutShortBy ?? (isNarrowed ? SITEMAP_SINCE : undefined);
 }
 
 export function passesChecks({ isWaived, failedChecks }: RunState): boolean {

@@ -6,9 +6,6 @@ import type { Job } from '../project/job.ts';
 import { DEFAULT_TABLE, type Tables, takesRemovals } from '../project/tables.ts';
 import type { Settings } from '../settings/schema.ts';
 
-/** The one value of `narrowedBy`. */
-export const SITEMAP_SINCE = 'sitemapSince';
-
 /** Where a run's responses come from: the sites, the spider's recordings, the HTTP cache alone, or an archived run. */
 export type Source = 'live' | 'offline' | 'cache' | 'archive';
 
@@ -26,14 +23,14 @@ export interface Replayed {
 export interface Naming {
   readonly jobName?: string;
   readonly argsDigest?: string;
-  /** Only a run with an id has it. */
-  readonly codeDigest?: string;
 }
 
 /** What a run was begun with. A command that goes on with it must agree, or its rows would be split or miswritten. */
 export interface Terms extends Naming {
   /** The id that the scheduler gave it. */
   readonly runId?: string;
+  /** Only a run with an id has it. */
+  readonly codeDigest?: string;
   readonly source: Source;
   readonly replays?: Replayed;
   /** It reads or keeps stored responses. */
@@ -48,8 +45,6 @@ export interface Terms extends Naming {
   readonly isIncremental: boolean;
   /** It has noted the keys of its items from its start, without which it cannot tell what is gone. */
   readonly logsKeys?: boolean;
-  /** The spider's option that leaves unchanged pages out, so that the run cannot tell what is gone. */
-  readonly narrowedBy?: string;
   /** A digest of each of a `CrawlSpider`'s rules. */
   readonly ruleOrder?: readonly string[];
 }

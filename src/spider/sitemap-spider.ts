@@ -8,9 +8,19 @@ import { Request, type RequestOptions } from './request.ts';
 import type { Response } from './response.ts';
 import { mayBeSitemap, readSitemap, type SitemapEntry, sitemapsInRobots } from './sitemap.ts';
 import { type Output, PREPARE_START, Spider, type StartOutput } from './spider.ts';
+import type { SpiderTable } from './spider-table.ts';
+
+const SINCE_IGNORED =
+  'sitemapSince is ignored, because a group of a merge key is replaced as a whole and would lose the rows of the pages ' +
+  'that are left out. If each group comes from one page, leave the older pages out in sitemapFilter().';
 
 /** A pattern for URLs, and the method, or its name, that gets their pages. */
 export type SitemapRule = readonly [Pattern, NonNullable<RequestOptions['callback']>];
+
+/** Whether the spider leaves unchanged pages out, so that its run cannot tell what is gone. */
+export function isNarrowed(spider: Spider): boolean {
+  return spider instanceof SitemapSpider && spider.sitemapSince !== undefined && !replacesGroups(spider);
+}
 
 /**
  * Crawls the pages that sitemaps list.
@@ -28,7 +38,7 @@ export class SitemapSpider extends Spider {
   sitemapFollow: readonly Pattern[] = [''];
   /** Whether to fetch each page's versions in other languages too. */
   sitemapAlternateLinks = false;
-  /** Leaves out the pages whose `lastmod` is earlier. Pages without one are kept. */
+  /** Leaves out the pages whose `lastmod` is earlier. Pages without one are kept, and all are under a merge key. */
   sitemapSince?: Date | string;
 
   override start(): StartOutput {
@@ -39,6 +49,7 @@ export class SitemapSpider extends Spider {
   override [PREPARE_START](): string {
     for (const [, callback] of this.sitemapRules as SitemapRule[]) methodOf(this, callback);
     this.#sinceMs();
+    if (this.sitemapSince !== undefined && !isNarrowed(this)) this.logger.warning(SINCE_IGNORED);
     return 'parseStartPage';
   }
 
@@ -69,7 +80,7 @@ export class SitemapSpider extends Spider {
       : (this.sitemapRules as SitemapRule[]);
     const routes = rules.map(([pattern, callback]) => ({ matches: anyOf(pattern), callback }));
     // An index dates its files, not their pages, and sites often fail to update it.
-    const sinceMs = isIndex ? Number.NEGATIVE_INFINITY : this.#sinceMs();
+    const sinceMs = isIndex || !isNarrowed(this) ? Number.NEGATIVE_INFINITY : this.#sinceMs();
 
     for (const entry of this.sitemapFilter(entries.filter(({ lastmod }) => !(latestMs(lastmod) < sinceMs)))) {
       const alternates = this.sitemapAlternateLinks ? (entry.alternate ?? []) : [];
@@ -90,6 +101,11 @@ export class SitemapSpider extends Spider {
     if (Number.isNaN(time)) throw new UsageError(`sitemapSince must be a date such as 2024-01-31, got ${since}.`);
     return time;
   }
+}
+
+function replacesGroups({ settings: { WRITE_MODE, MERGE_KEY }, tables = {} }: Spider): boolean {
+  const all: SpiderTable[] = [{}, ...Object.values(tables)];
+  return all.some(({ writeMode = WRITE_MODE, mergeKey = MERGE_KEY }) => writeMode === 'upsert' && mergeKey.length > 0);
 }
 
 /** The last moment that a `lastmod` may stand for, or NaN where that is unknown. */

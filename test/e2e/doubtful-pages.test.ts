@@ -13,6 +13,30 @@ const LINKS = "*parse(response) { yield* response.followAll({ css: 'a', callback
 const currentOf = (app, field = 'id') =>
   app.sql(`SELECT ${field} FROM shop WHERE valid_to IS NULL ORDER BY 1`).map((row) => row[field]);
 
+const SINCE = { SINCE: '2024-02-01' };
+
+/** A sitemap with a page from January and one from March. */
+async function twoMonths(t, code, settings) {
+  const state = { isDown: false };
+  const site = await serve(t, ({ path }) => {
+    const entry = (month) => `<url><loc>${site.url(`/${month}`)}</loc><lastmod>2024-0${month}-01</lastmod></url>`;
+    if (state.isDown) return 503;
+    return path === '/' ? `<urlset>${entry(1)}${entry(3)}</urlset>` : path;
+  });
+  const spider = spiderSource(code, { base: 'SitemapSpider' });
+  const app = project(t, { 'crawlers/shop.ts': spider, 'settings.json': JSON.stringify(settings) });
+  return { app, state, run: (env = {}) => app.run(['shop', '-a', `url=${site.url()}`], { env }) };
+}
+
+test('a group of a merge key keeps the rows of pages from before sitemapSince', async (t) => {
+  const code = `tables = { shop: { writeMode: 'upsert', mergeKey: 'year' } };
+    sitemapSince = process.env.SINCE;
+    *parse({ text }) { yield { year: 2024, id: text }; }`;
+  const { app, run } = await twoMonths(t, code, {});
+  for (const env of [{}, SINCE]) expectExit(await run(env), 0);
+  assert.deepEqual(app.sql('SELECT id FROM shop ORDER BY id'), [{ id: '/1' }, { id: '/3' }]);
+});
+
 describe('a history', { concurrency: true }, () => {
   test('keeps the item of a page that has lost its key, and closes one that is gone', async (t) => {
     const spider = `${LINKS} *product(response) { yield response.json(); }`;
@@ -133,18 +157,11 @@ describe('a history', { concurrency: true }, () => {
     assert.deepEqual(currentOf(shop.app), [1]);
   });
 
-  test('keeps the items of the pages that sitemapSince leaves out', async (t) => {
-    const site = await serve(t, ({ path }) => {
-      const entry = (month) => `<url><loc>${site.url(`/${month}`)}</loc><lastmod>2024-0${month}-01</lastmod></url>`;
-      return path === '/' ? `<urlset>${entry(1)}${entry(3)}</urlset>` : path;
-    });
-    const spider = spiderSource('sitemapSince = process.env.SINCE; *parse({ text }) { yield { id: text }; }', {
-      base: 'SitemapSpider',
-    });
-    const app = project(t, { 'crawlers/shop.ts': spider, 'settings.json': JSON.stringify(HISTORY) });
-    for (const env of [{}, { SINCE: '2024-02-01' }]) {
-      expectExit(await app.run(['shop', '-a', `url=${site.url()}`], { env }), 0);
-    }
+  test('keeps the items of the pages that sitemapSince leaves out, even if start() sets it', async (t) => {
+    const code = `start() { this.sitemapSince = process.env.SINCE; return super.start(); }
+      *parse({ text }) { yield { id: text }; }`;
+    const { app, run } = await twoMonths(t, code, HISTORY);
+    for (const env of [{}, SINCE]) expectExit(await run(env), 0);
     assert.deepEqual(currentOf(app), ['/1', '/3']);
   });
 
@@ -162,10 +179,9 @@ describe('a history', { concurrency: true }, () => {
       'settings.json': JSON.stringify({ ...HISTORY, ARCHIVE_ENABLED: true }),
     });
     const run = (env = {}, ...words) => app.run(['shop', '-a', `url=${site.url()}`, ...words], { env });
-    const since = { SINCE: '2024-02-01' };
     expectExit(await run(), 0);
-    expectExit(await run(since, '-O', 'all.jsonl'), 3);
-    expectExit(await run(since), 0);
+    expectExit(await run(SINCE, '-O', 'all.jsonl'), 3);
+    expectExit(await run(SINCE), 0);
     app.write('crawlers/shop.ts', spider.replace('id: text', 'id: text, version: 2'));
     expectExit(await app.run(['replay', 'shop', '--run', '1']), 0);
     assert.equal(currentOf(app, 'version').filter((version) => version === 2).length, 20);
@@ -173,14 +189,15 @@ describe('a history', { concurrency: true }, () => {
     assert.match(expectExit(await run(), 3), /item count fell to 5, from 20/);
   });
 
-  test('is safe from a full run that would go on with sitemapSince', async (t) => {
-    const site = await serve(t, () => 503);
-    const spider = spiderSource('sitemapSince = process.env.SINCE; *parse() {}', { base: 'SitemapSpider' });
-    const settings = JSON.stringify({ ...HISTORY, RETRY_TIMES: 0 });
-    const app = project(t, { 'crawlers/shop.ts': spider, 'settings.json': settings });
-    expectExit(await app.run(['shop', '-a', `url=${site.url()}`]), 3);
-    const retried = await app.run(['retry', 'shop'], { env: { SINCE: '2024-02-01' } });
-    assert.match(expectExit(retried, 2), /began without sitemapSince/);
+  test('keeps its items when a full run is retried with sitemapSince', async (t) => {
+    const code = 'sitemapSince = process.env.SINCE; *parse({ text }) { yield { id: text }; }';
+    const { app, run, state } = await twoMonths(t, code, HISTORY);
+    expectExit(await run(), 0);
+    state.isDown = true;
+    expectExit(await run(), 3);
+    state.isDown = false;
+    expectExit(await app.run(['retry', 'shop'], { env: SINCE }), 0);
+    assert.deepEqual(currentOf(app), ['/1', '/3']);
   });
 
   test('is corrected by a replay, except where the archive has masked a value', async (t) => {

@@ -3,16 +3,14 @@ import type { Settings } from '../../settings/schema.ts';
 import { outputsOf, rowTimeIn } from '../history.ts';
 import { describeJob } from '../jobs/job-identity.ts';
 import type { ReplacedJob } from '../jobs/replaced-job.ts';
-import { type FailedCheck, OLDER_ROWS } from '../state.ts';
+import { type FailedCheck, limitOf, OLDER_ROWS } from '../state.ts';
 import { comparisonsOf, type Evidence, exceeds, median, TELLING_COUNT } from './evidence.ts';
 
 /** A run that leaves pages out on purpose is expected to have fewer items, and is judged only by what it would delete. */
 export function* checkCounts(evidence: Evidence): Generator<FailedCheck> {
-  const { cutShortBy, terms } = evidence.run.state;
-  const replaces = outputsOf(evidence.run).some(
-    ({ table }) => table.mode === 'replace' || evidence.tables.get(table.name).mergeKey.length > 0,
-  );
-  if (cutShortBy || (terms.narrowedBy && evidence.gaps === 0 && !replaces)) return;
+  const { cutShortBy, isNarrowed } = evidence.run.state;
+  const replaces = outputsOf(evidence.run).some(({ table }) => table.mode === 'replace');
+  if (cutShortBy || (isNarrowed && evidence.gaps === 0 && !replaces)) return;
   for (const { table, now, usual } of comparisonsOf(evidence)) {
     const count = median(usual.map(({ items }) => items));
     const bound = boundPassed(count - now.items, count, table.checks, evidence);
@@ -65,7 +63,7 @@ export function* checkRemovals({ run, tables, measures }: Evidence): Generator<F
         'be updated or removed. Add the column and fill it, or use another table.';
       yield { name: 'ITEM_KEY', table: title, message, protects: id };
     }
-    if (run.state.cutShortBy || run.state.terms.narrowedBy) continue;
+    if (limitOf(run.state) !== undefined) continue;
     if (rows < TELLING_COUNT || !exceeds(lost / rows, checks.maxCountDrop)) continue;
     const loss = `${formatCount(lost)} of the ${countOf(rows, 'item')} in ${counts.label} would count as removed`;
     yield { name: 'maxCountDrop', table: title, message: `${loss} (CHECKS.maxCountDrop).`, protects: id };

@@ -15,8 +15,8 @@ import { standingOf } from '../checks/evidence.ts';
 import { outputsOf, type StoredRun } from '../history.ts';
 import { COUNT, jsonIn, ownTargetOf, TEXT, TIME } from '../own-tables.ts';
 import { titleIn } from '../run-stats.ts';
-import { newRunState, type RunPhase, statusOf } from '../state.ts';
-import { SITEMAP_SINCE, type Source } from '../terms.ts';
+import { limitOf, newRunState, type RunPhase, SITEMAP_SINCE, statusOf } from '../state.ts';
+import type { Source } from '../terms.ts';
 
 const JOB_ID_LENGTH = 32;
 /** Every engine takes this much text in one column, at four bytes a character. */
@@ -67,7 +67,7 @@ export function jobIdOf({ key, args, jobName, mask }: Job, defaultTable: string)
 
 /** The rows for one sink. A table that has joined a run never leaves it, so a later verdict replaces every row. */
 export function rowsOf(run: StoredRun, sink: string, job: Job): Record<Column, Row[string]>[] {
-  const { failedChecks, cutShortBy, terms } = run.state;
+  const { failedChecks, terms } = run.state;
   const totals = totalsOf(run);
   const text = (value = '') => [...job.mask(value)].slice(0, MAX_MESSAGE).join('') || null;
   const ofRun = {
@@ -80,7 +80,7 @@ export function rowsOf(run: StoredRun, sink: string, job: Job): Record<Column, R
     run_id: text(terms.runId),
     source: terms.source,
     status: statusOf(run.state),
-    cut_short_by: text(cutShortBy ?? terms.narrowedBy),
+    cut_short_by: text(limitOf(run.state)),
     failed_checks: text([...new Set(failedChecks.map(({ name }) => name))].join(', ')),
     message: text(failedChecks.map(({ message }) => message).join(' ')),
     started_at: run.startedAt,
@@ -122,7 +122,7 @@ export function runsOf(rows: readonly Readonly<Record<string, unknown>>[], curre
     const read = <Figure>(column: Column) => Object.entries(jsonIn<Figure>(row, column));
     const count = (column: Column) => Number(row[column]);
     const blank = newRunRecord(count('run'), job, current.defaultTable);
-    const narrowedBy = row.cut_short_by === SITEMAP_SINCE ? SITEMAP_SINCE : undefined;
+    const isNarrowed = row.cut_short_by === SITEMAP_SINCE;
     const run = runs.get(row.uuid) ?? {
       ...blank,
       id: String(row.uuid),
@@ -139,9 +139,10 @@ export function runsOf(rows: readonly Readonly<Record<string, unknown>>[], curre
       },
       callbacks: new Map(read('callbacks')),
       state: {
-        ...newRunState({ ...current.state.terms, source: row.source as Source, narrowedBy }),
+        ...newRunState({ ...current.state.terms, source: row.source as Source }),
+        isNarrowed,
         phase: row.status as RunPhase,
-        cutShortBy: row.cut_short_by && !narrowedBy ? String(row.cut_short_by) : undefined,
+        cutShortBy: row.cut_short_by && !isNarrowed ? String(row.cut_short_by) : undefined,
       },
     };
     runs.set(row.uuid, run);

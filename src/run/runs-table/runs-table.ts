@@ -82,7 +82,7 @@ export class RunsTable {
     if (!logsKeys || (replays === undefined && !isContinued)) return times;
     for (const sink of this.#sinks) {
       const last = baselineIn(await this.#recentIn(sink)).find(
-        ({ state: { terms } }) => terms.source === 'live' && !terms.narrowedBy,
+        ({ state }) => state.terms.source === 'live' && !state.isNarrowed,
       );
       const time = last?.startedAt.getTime() ?? 0;
       if (time > (replays?.fetchedUntil ?? startedAt.getTime())) times.set(sink.name, time);
@@ -137,8 +137,7 @@ export class RunsTable {
 
   #recentIn(sink: Sink): Promise<StoredRun[]> {
     const { run } = this.#parts;
-    const isNarrowed = run.state.terms.narrowedBy !== undefined;
-    const read = (table: Destination) => selectRecent(table, this.identity.jobId, run, isNarrowed);
+    const read = (table: Destination) => selectRecent(table, this.identity.jobId, run);
     return this.#readRuns(sink, 'This run is not compared with those in', read);
   }
 

@@ -1,9 +1,9 @@
 // The queries of the runs table. Only digests, UUIDs and plain names go into the SQL.
 import type { Destination, RunInfo } from '../../delivery/destination.ts';
 import type { Row } from '../../item/item.ts';
-import { BASELINE_RUNS } from '../history.ts';
+import { BASELINE_RUNS, type StoredRun } from '../history.ts';
 import { type Found, select, writeRows } from '../own-tables.ts';
-import { SITEMAP_SINCE } from '../terms.ts';
+import { SITEMAP_SINCE } from '../state.ts';
 import { RUN_TARGET } from './run-rows.ts';
 
 const GOOD = "{status} IN ('passed', 'accepted')";
@@ -13,11 +13,11 @@ const SEARCHED_ROWS = 10_000;
 
 /**
  * The rows of the job's last good, complete runs and of its very last one, the newest first, but those of `run`. For a
- * run that `isNarrowed`, others of its kind count as complete.
+ * narrowed run, others of its kind count as complete.
  */
-export function selectRecent(table: Destination, jobId: string, run: RunInfo, isNarrowed: boolean): Promise<Found> {
+export function selectRecent(table: Destination, jobId: string, run: StoredRun): Promise<Found> {
   const others = `{job_id} = '${jobId}' AND {uuid} <> '${run.id}' AND {source} <> 'archive'`;
-  const narrowed = isNarrowed ? ` OR {cut_short_by} = '${SITEMAP_SINCE}'` : '';
+  const narrowed = run.state.isNarrowed ? ` OR {cut_short_by} = '${SITEMAP_SINCE}'` : '';
   const good = `${GOOD} AND ({cut_short_by} IS NULL${narrowed})`;
   const goodTimes = `SELECT DISTINCT {started_at} FROM {table} WHERE ${others} AND ${good} ORDER BY {started_at} DESC`;
   const since = `SELECT MIN({started_at}) FROM (${goodTimes} {limit ${BASELINE_RUNS}}) recent`;

@@ -76,9 +76,6 @@ export interface Batch extends Target {
   announce?(changes: readonly string[]): void | Promise<void>;
 }
 
-/** The id of a batch that is planned only to learn how its rows fit the columns, whatever the table's mode. */
-export const FORECAST = 'forecast';
-
 /** All of a table's rows that wait, which may be too many for memory. */
 export interface WholeBatch extends Omit<Batch, 'chunks'> {
   /** It can be called more than once. */
@@ -203,6 +200,8 @@ export interface Destination {
   finish(finish: Finish): Promise<void>;
   /** What `write` would give. Writes nothing. */
   plan(batch: Batch): Promise<Written>;
+  /** How the rows would fit the table's columns. It looks at none of the table's rows. */
+  fit?(batch: Batch): Promise<Written>;
   hasTable?(route: Route): Promise<boolean>;
   /** Whether the table has versions of the spider's items. */
   keepsHistory?(route: Route): Promise<boolean>;

@@ -16,6 +16,7 @@ export function dryRunOf(destination: Destination): Destination {
     write: (batch) => destination.plan(batch),
     finish: async () => {},
     plan: (batch) => destination.plan(batch),
+    fit: destination.fit?.bind(destination),
     hasTable: destination.hasTable?.bind(destination),
     keepsHistory: destination.keepsHistory?.bind(destination),
     inspect: destination.inspect?.bind(destination),

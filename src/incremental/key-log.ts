@@ -1,6 +1,5 @@
-import type { Value } from '../item/item.ts';
 import { pack, unpack } from '../item/pack.ts';
-import type { RowColumns } from '../item/rows.ts';
+import { filterColumns, type RowColumns } from '../item/rows.ts';
 import type { Connection } from '../journal/connection.ts';
 import type { TableAddress } from './incremental.ts';
 
@@ -52,11 +51,10 @@ export class KeyLog {
 
   /** Keeps only some of a page's keys. */
   narrow({ id, keys }: PageKeys, isKept: (index: number) => boolean): void {
-    const columns = keys.columns.map((values) => values.filter((_: Value, index) => isKept(index)));
-    const length = columns[0]?.length ?? 0;
-    if (length === 0) this.#delete(id);
-    if (length === 0 || length === keys.length) return;
-    this.#connection.run('UPDATE page_keys SET keys = ? WHERE id = ?', pack({ ...keys, length, columns }), id);
+    const kept = filterColumns(keys, isKept);
+    if (kept.length === 0) this.#delete(id);
+    if (kept.length === 0 || kept.length === keys.length) return;
+    this.#connection.run('UPDATE page_keys SET keys = ? WHERE id = ?', pack(kept), id);
   }
 
   /** Forgets what runs before this one had seen of a table by some time. */

@@ -1,6 +1,7 @@
 import type { CurrentKeys } from '../delivery/current-keys.ts';
 import { tableIdOf } from '../delivery/sink.ts';
 import { keyOf } from '../item/identity.ts';
+import { filterColumns, type RowColumns } from '../item/rows.ts';
 import type { TableAddress } from './incremental.ts';
 import type { KeyLog } from './key-log.ts';
 import type { Evidence } from './removals.ts';
@@ -18,6 +19,15 @@ export interface MissingItem {
   readonly status: 'gone' | 'unsure' | 'seen later';
 }
 
+/** A table's keys beside those of a run. */
+export interface ComparedKeys {
+  readonly current: CurrentKeys;
+  readonly missing: readonly MissingItem[];
+  /** The run's keys that the table lacks. */
+  readonly unstored: readonly RowColumns[];
+  readonly timeMs: number;
+}
+
 export interface Search {
   readonly log: KeyLog;
   readonly table: TableAddress;
@@ -32,13 +42,16 @@ export interface Search {
 const [UNTRACED, GONE, BEHIND_GAP, SEEN_LATER, PRESENT] = [0, 1, 2, 3, 4];
 
 /** Also drops from the log what the run has made useless: the earlier pages of the items that it met. */
-export function findMissing(current: CurrentKeys, { log, table, key, run, timeMs, evidence }: Search): MissingItem[] {
+export function compareKeys(current: CurrentKeys, { log, table, key, run, timeMs, evidence }: Search): ComparedKeys {
   const { covers, moved } = evidence;
   const findings = new Uint8Array(current.count).fill(UNTRACED);
+  const unstored: RowColumns[] = [];
   let mostOnPage = 0;
   for (const { keys } of log.read(table, key, '=', run)) {
     mostOnPage = Math.max(mostOnPage, keys.length);
-    for (const place of current.placesOf(keys)) if (place >= 0) findings[place] = PRESENT;
+    const places = current.placesOf(keys);
+    for (const place of places) if (place >= 0) findings[place] = PRESENT;
+    if (places.includes(-1)) unstored.push(filterColumns(keys, (index) => places[index] === -1));
   }
 
   if (!findings.includes(UNTRACED)) log.forgetUntil(table, run, timeMs);
@@ -68,7 +81,6 @@ export function findMissing(current: CurrentKeys, { log, table, key, run, timeMs
   const idOf = ({ place }: MissingItem) => keyOf(current.keyAt(place), key);
   const left = missing.filter(({ status }) => status === 'gone');
   const awaited = moved.among(tableIdOf(table), left.map(idOf), { timeMs, hasSeveralOnPage: () => mostOnPage > 1 });
-  return awaited.size === 0
-    ? missing
-    : missing.map((item) => (awaited.has(idOf(item)) ? { ...item, status: 'unsure' } : item));
+  const judged = (item: MissingItem): MissingItem => (awaited.has(idOf(item)) ? { ...item, status: 'unsure' } : item);
+  return { current, missing: awaited.size === 0 ? missing : missing.map(judged), unstored, timeMs };
 }

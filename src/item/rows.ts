@@ -37,6 +37,11 @@ export function byColumn(rows: readonly Row[]): RowColumns | undefined {
   return { length: rows.length, names, columns };
 }
 
+export function filterColumns({ names, columns }: RowColumns, isKept: (index: number) => boolean): RowColumns {
+  const kept = columns.map((values) => values.filter((_, index) => isKept(index)));
+  return { length: kept[0]?.length ?? 0, names, columns: kept };
+}
+
 function hasFields(row: Row, names: readonly string[]): boolean {
   let place = 0;
   for (const name in row) {

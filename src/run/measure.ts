@@ -1,4 +1,4 @@
-import { type Batch, type Destination, FORECAST, type RunInfo } from '../delivery/destination.ts';
+import type { Batch, Destination, RunInfo } from '../delivery/destination.ts';
 import type { Output } from '../delivery/output.ts';
 import { PackedChunk } from '../delivery/packed-chunk.ts';
 import { lifetimeNamesOf } from '../destinations/table/lifetime-columns.ts';
@@ -66,8 +66,8 @@ export async function forecastFit(
   // The exception is a field with the name of a history's own column, which gets another name there.
   const renamed = lifetimeNamesOf(output.target);
   for (const chunks of batchesOf(journal, output, destination.batchingFor(output.target.mode).maxRows)) {
-    const batch: Batch = { ...output.target, mode, id: FORECAST, run, keptGroups: [], chunks, checkpoint };
-    const planned = await destination.plan(batch);
+    const batch: Batch = { ...output.target, mode, id: 'forecast', run, keptGroups: [], chunks, checkpoint };
+    const planned = await (destination.fit?.(batch) ?? destination.plan(batch));
     refused = { count: refused.count + planned.refused.length, reason: refused.reason ?? planned.refused[0]?.reason };
     for (const [field, count] of Object.entries(planned.displaced ?? {})) {
       if (!renamed.includes(field.split('.', 1)[0] as string))

@@ -5,15 +5,16 @@ import type { Destination } from '../delivery/destination.ts';
 import type { Output } from '../delivery/output.ts';
 import { tableIdOf } from '../delivery/sink.ts';
 import { KeyLog } from '../incremental/key-log.ts';
-import { findMissing, type MissingItem } from '../incremental/missing-items.ts';
+import { compareKeys, type MissingItem } from '../incremental/missing-items.ts';
 import { Evidence } from '../incremental/removals.ts';
 import type { Row } from '../item/item.ts';
+import { rowsIn } from '../item/rows.ts';
 import { takesRemovals } from '../project/tables.ts';
 import { totalsOf } from '../stats/totals.ts';
 import { gapsOf, type StoredRun } from './history.ts';
-import { Claims, keyHashOf, type NextClaim } from './jobs/claims.ts';
-import { locateGiven } from './jobs/compared-keys.ts';
+import { Claims, type NextClaim } from './jobs/claims.ts';
 import { claimShare, type Share } from './jobs/job-share.ts';
+import { keyHashOf } from './jobs/key-hashes.ts';
 import type { Measure } from './measure.ts';
 import { SETTLED_TIMES, settledKeyOf } from './outputs.ts';
 import type { Run, RunParts } from './run.ts';
@@ -96,14 +97,16 @@ async function findRemovals(
   const fields = output.target.key;
   const timeMs = time.getTime();
   const evidence = evidenceOf(record, parts);
-  const missing = findMissing(current, { log, table: output, key: fields, run: record.number, timeMs, evidence });
-  function* given() {
-    for (const { keys } of log.read(output, fields, '=', record.number)) yield keys;
-  }
-  const compared = { current, missing, timeMs, given };
+  const compared = compareKeys(current, { log, table: output, key: fields, run: record.number, timeMs, evidence });
+  const { missing, unstored } = compared;
   // Another job, or this one on another disk, may have removed an item that the run has left out for being unchanged.
-  if (record.state.terms.isIncremental)
-    parts.incremental.doubtUnchanged(output, locateGiven(compared).unstored, fields);
+  if (record.state.terms.isIncremental) {
+    parts.incremental.doubtUnchanged(
+      output,
+      unstored.flatMap((keys) => rowsIn(keys)),
+      fields,
+    );
+  }
   const share =
     settledAt > timeMs ? { overtakenAt: settledAt } : await claimShare(output, destination, record, compared, parts);
   // A later run has judged every item that the table still has.

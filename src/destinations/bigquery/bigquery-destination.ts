@@ -22,6 +22,7 @@ export async function createBigQueryDestination(context: DestinationContext): Pr
     ...destination,
     write: async (batch) => refusedWhole(batch) ?? destination.write(batch),
     plan: async (batch) => refusedWhole(batch) ?? destination.plan(batch),
+    fit: async (batch) => refusedWhole(batch) ?? destination.fit(batch),
     ownTable(name) {
       const own = { ...context, settings: { ...context.settings, ...OWN_TABLE_SETTINGS, BIGQUERY_TABLE: name } };
       return createTableDestination(own, new BigQueryStore(own));

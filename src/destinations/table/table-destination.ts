@@ -3,7 +3,6 @@ import {
   type Destination,
   type DestinationContext,
   DestinationError,
-  FORECAST,
   type Removal,
   type Route,
   type RunInfo,
@@ -26,8 +25,10 @@ import { batchOfRemoval, prepareRemoval } from './prepare-removal.ts';
 import { screenLoad } from './screen-load.ts';
 import type { Load, Loaded, Table, TableChange, TableStore } from './table-store.ts';
 
+type TableDestination = Destination & Required<Pick<Destination, 'fit'>>;
+
 /** Makes a destination of a store, by adding all that table destinations have in common. */
-export function createTableDestination(context: DestinationContext, store: TableStore): Destination {
+export function createTableDestination(context: DestinationContext, store: TableStore): TableDestination {
   const unseen = new UnseenFields(store.fields);
   const spiderName = context.spider.name;
   const withoutHistory = new Set<string>();
@@ -76,17 +77,20 @@ export function createTableDestination(context: DestinationContext, store: Table
   }
 
   async function plan(batch: Batch): Promise<Written> {
-    if (batch.id !== FORECAST) await refuseToBreakHistory(batch);
+    await refuseToBreakHistory(batch);
+    return rehearse(batch, (table, load) => forecast(batch, table, load));
+  }
+
+  function rehearse(batch: Batch, load: (table: Table, load: Load) => Promise<Loaded>): Promise<Written> {
     const stored = storedRows(batch, store.fields, unseen);
     return store.withTable(batch, 'plan', async (table) => {
       const prepared = await prepareFor(table, batch, stored, rulesFor(batch));
       const changes = describeChange(table.label, table.columns, prepared.columns);
-      return writtenOf(batch, table, prepared, changes, await forecast(batch, table, prepared.load));
+      return writtenOf(batch, table, prepared, changes, await load(table, prepared.load));
     });
   }
 
-  async function forecast({ id, mode }: Batch, { reader, earlier }: Table, load: Load): Promise<Loaded> {
-    if (id === FORECAST) return { refused: [], outdated: 0 };
+  async function forecast({ mode }: Batch, { reader, earlier }: Table, load: Load): Promise<Loaded> {
     if (mode !== 'history')
       return { refused: [], outdated: earlier ? (await screenLoad(load, earlier)).outdated.size : 0 };
     const { steps, outdated } = await compareVersions(load, reader, spiderName);
@@ -139,6 +143,7 @@ export function createTableDestination(context: DestinationContext, store: Table
     open: (targets) => store.open(targets),
     write,
     plan,
+    fit: async (batch) => rehearse(batch, async () => ({ refused: [], outdated: 0 })),
     finish: (finish) => store.finish(finish),
     hasTable: store.hasTable?.bind(store),
     inspect: store.inspect?.bind(store),

@@ -1,19 +1,17 @@
 // Each job notes in the destination which items of a table it covers, as several jobs of a spider may share that table.
-import { hash } from 'node:crypto';
 import type { Destination, RunInfo, Target } from '../../delivery/destination.ts';
 import { digest } from '../../delivery/schema/names.ts';
 import { millisecondsOf } from '../../destinations/table/stored-values.ts';
 import type { Row } from '../../item/item.ts';
-import { toText } from '../../item/json.ts';
 import type { StoredRun } from '../history.ts';
-import { COUNT, ownTargetOf, select, TEXT, TIME, usingOwnTable, writeRows } from '../own-tables.ts';
+import { COUNT, type Found, ownTargetOf, select, TEXT, TIME, usingOwnTable, writeRows } from '../own-tables.ts';
 import { identityIn, type JobIdentity } from './job-identity.ts';
+import { KeyHashes } from './key-hashes.ts';
 
 const CLAIMS_TABLE = '_crawlpipe_jobs';
 const TABLE_ID_LENGTH = 32;
-const HASH_LENGTH = 10;
-/** Every engine takes this many hashes in one column. */
-const KEYS_PER_ROW = 390;
+/** Every engine takes this many characters in one column. In base64, they are a whole number of hashes. */
+const ROW_LENGTH = 3904;
 
 const TARGET = ownTargetOf(['table_id', 'job_id', 'part'], {
   table_id: TEXT,
@@ -34,17 +32,14 @@ export interface Claim extends JobIdentity {
   readonly at: number;
   /** The time of its last good run that was not cut short, if it has had one. */
   readonly settledAt?: number;
-  readonly hashes: ReadonlySet<string>;
+  readonly hashes: KeyHashes;
 }
 
 export interface NextClaim extends Pick<Claim, 'at' | 'settledAt'> {
-  readonly hashes: readonly string[];
+  /** As bytes, which the journal can keep. */
+  readonly hashes: Buffer;
   /** The ids of the jobs whose claims it takes the place of. */
   readonly continued?: readonly string[];
-}
-
-export function keyHashOf(key: Row): string {
-  return hash('sha256', JSON.stringify(Object.values(key).map(toText)), 'base64url').slice(0, HASH_LENGTH);
 }
 
 /** The claims on one table of one destination. Every call can be repeated. */
@@ -72,21 +67,18 @@ export class Claims {
     const rows = await usingOwnTable(this.#destination, CLAIMS_TABLE, (table) =>
       select(table, `{table_id} = '${this.#names.table_id}'`),
     );
-    const claims = new Map<unknown, Claim & { hashes: Set<string> }>();
+    const partsByJob = new Map<unknown, Found[number][]>();
     for (const row of rows ?? []) {
-      const claim = claims.get(row.job_id) ?? { ...identityIn(row), at: 0, hashes: new Set<string>() };
-      const at = Math.max(claim.at, millisecondsOf(row.claimed_at));
-      const settledAt = Math.max(claim.settledAt ?? 0, millisecondsOf(row.settled_at)) || undefined;
-      claims.set(row.job_id, { ...claim, at, settledAt });
-      for (const piece of piecesOf(String(row.key_hashes ?? ''), HASH_LENGTH)) claim.hashes.add(piece);
+      if (!partsByJob.has(row.job_id)) partsByJob.set(row.job_id, []);
+      partsByJob.get(row.job_id)?.push(row);
     }
-    return [...claims.values()];
+    return [...partsByJob.values()].map(claimIn);
   }
 
   /** Writes the job's claim over its earlier one, and only then deletes what is left of that. */
   async save({ at, settledAt, hashes, continued = [] }: NextClaim): Promise<void> {
     const { table_id, job_id: jobId } = this.#names;
-    const texts = piecesOf(hashes.join(''), HASH_LENGTH * KEYS_PER_ROW);
+    const texts = piecesOf(hashes.toString('base64'), ROW_LENGTH);
     const times = { claimed_at: new Date(at), settled_at: settledAt === undefined ? null : new Date(settledAt) };
     const rows = texts.map((key_hashes, part) => ({ ...this.#names, part, ...times, key_hashes }));
     await usingOwnTable(this.#destination, CLAIMS_TABLE, async (table) => {
@@ -99,6 +91,17 @@ export class Claims {
         await table.remove?.({ ...TARGET, onRemoved: 'delete', run: this.#run, keys, at: new Date() });
     });
   }
+}
+
+function claimIn(parts: Found): Claim {
+  const latest = (column: string) => parts.reduce((time, row) => Math.max(time, millisecondsOf(row[column])), 0);
+  const bytes = Buffer.concat(parts.map((row) => Buffer.from(String(row.key_hashes ?? ''), 'base64')));
+  return {
+    ...identityIn(parts[0] as Found[number]),
+    at: latest('claimed_at'),
+    settledAt: latest('settled_at') || undefined,
+    hashes: KeyHashes.fromBytes(bytes),
+  };
 }
 
 function piecesOf(text: string, length: number): string[] {

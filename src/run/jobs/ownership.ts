@@ -2,6 +2,7 @@
 import { DAY_MS } from '../../time.ts';
 import type { Claim } from './claims.ts';
 import { type JobIdentity, mayFollow } from './job-identity.ts';
+import type { KeyHashes } from './key-hashes.ts';
 
 /** A job that has not run for this long no longer protects the items that another has found since. */
 const IDLE_MS = 30 * DAY_MS;
@@ -11,9 +12,9 @@ export interface Sighting {
   /** The run's time, in milliseconds since 1970. */
   readonly at: number;
   /** The hashes of the keys that the run has found, of those that the table has, and of those that the journal knows. */
-  readonly found: ReadonlySet<string>;
-  readonly stored: ReadonlySet<string>;
-  readonly traced: ReadonlySet<string>;
+  readonly found: KeyHashes;
+  readonly stored: KeyHashes;
+  readonly traced: KeyHashes;
 }
 
 /**
@@ -25,7 +26,7 @@ export type Owner = 'this job' | 'shared' | 'handed over' | 'another job' | 'unk
 export interface Ownership {
   /** The job's own claim, and those of the jobs that it continues. */
   readonly ours: readonly Claim[];
-  ownerOf(hash: string): Owner;
+  ownerOf(hash: number): Owner;
 }
 
 /** When the last good run began that has since taken this one's place: under a later date, or on another disk. */
@@ -40,20 +41,21 @@ export function ownershipOf({ job, at, found, stored, traced }: Sighting, claims
   const isContinued = (claim: Claim) => claim.at < at && mayFollow(job, claim) && hasMostly(claim, found);
   const ours = claims.filter((claim) => claim.jobId === job.jobId || isContinued(claim));
   const lastAt = Math.max(0, ...ours.map((claim) => claim.at));
-  const isClaimed = (hash: string) => claims.some(({ hashes }) => hashes.has(hash));
-  const isOurs = (hash: string) =>
+  const isClaimed = (hash: number) => claims.some(({ hashes }) => hashes.has(hash));
+  const isOurs = (hash: number) =>
     ours.some(({ hashes }) => hashes.has(hash)) || (traced.has(hash) && (ours.length === 0 || !isClaimed(hash)));
 
   // A job that crawls a part of what this one does, such as one category of a whole shop, has seen nothing more.
-  const covered = new Set([...stored].filter((hash) => found.has(hash) || isOurs(hash)));
+  let covered: KeyHashes | undefined;
   const isPart = ({ hashes }: Claim) => {
-    const count = countAmong(hashes, stored);
-    return count === countAmong(hashes, covered) && count < covered.size && countAmong(hashes, found) * 2 > count;
+    covered ??= stored.filter((hash) => found.has(hash) || isOurs(hash));
+    const count = hashes.countAmong(stored);
+    return count === hashes.countAmong(covered) && count < covered.size && hashes.countAmong(found) * 2 > count;
   };
   const isActive = (claim: Claim) => claim.at > lastAt || at - claim.at < IDLE_MS;
   const others = claims.filter((claim) => !ours.includes(claim) && isActive(claim) && !isPart(claim));
 
-  function ownerOf(hash: string): Owner {
+  function ownerOf(hash: number): Owner {
     if (!isOurs(hash)) return isClaimed(hash) ? 'another job' : 'unknown';
     const holders = others.filter(({ hashes }) => hashes.has(hash));
     if (holders.length === 0) return 'this job';
@@ -67,12 +69,6 @@ export function areMostlyShared(shared: number, firstCount: number, secondCount:
   return shared * 2 > Math.min(firstCount, secondCount);
 }
 
-function hasMostly({ hashes }: Claim, found: ReadonlySet<string>): boolean {
-  return areMostlyShared(countAmong(hashes, found), hashes.size, found.size);
-}
-
-function countAmong(hashes: ReadonlySet<string>, others: ReadonlySet<string>): number {
-  let count = 0;
-  for (const hash of hashes) if (others.has(hash)) count += 1;
-  return count;
+function hasMostly({ hashes }: Claim, found: KeyHashes): boolean {
+  return areMostlyShared(hashes.countAmong(found), hashes.size, found.size);
 }

@@ -37,6 +37,8 @@ export class RunsTable {
   readonly #parts: RunsTableParts;
   /** Those that answer queries for free come first. */
   readonly #sinks: readonly Sink[];
+  /** A table has another output in each of its phases, so they are read again before each step. */
+  readonly #writers = new WeakMap<Output, Promise<Writer[] | undefined>>();
   #history: Promise<readonly StoredRun[]> | undefined;
   #identity: JobIdentity | undefined;
 
@@ -91,17 +93,10 @@ export class RunsTable {
   }
 
   /** One for each of the spider's other runs, of any job, the newest first. It gives nothing if they cannot be read. */
-  async writersOf(output: Output): Promise<Writer[] | undefined> {
-    const { run } = this.#parts;
-    const sink = this.#sinks.find(({ name }) => name === output.sink);
-    const title = titleIn(run, run.state.tables[tableIdOf(output)]?.name ?? '');
-    const read = async (table: Destination) =>
-      (await selectInto(table, run, title)).map((row) => ({
-        ...identityIn(row),
-        isGood: row.status === 'passed' || row.status === 'accepted',
-        startedAtMs: millisecondsOf(row.started_at),
-      }));
-    return sink === undefined ? [] : this.#use(sink, "The spider's other jobs were not looked up in", read);
+  writersOf(output: Output): Promise<Writer[] | undefined> {
+    const writers = this.#writers.get(output) ?? this.#readWriters(output);
+    this.#writers.set(output, writers);
+    return writers;
   }
 
   /** Whether a run that began after this one has written the table, and passed. */
@@ -124,6 +119,19 @@ export class RunsTable {
         }
       });
     await Promise.all(this.#sinks.map(saveIn));
+  }
+
+  async #readWriters(output: Output): Promise<Writer[] | undefined> {
+    const { run } = this.#parts;
+    const sink = this.#sinks.find(({ name }) => name === output.sink);
+    const title = titleIn(run, run.state.tables[tableIdOf(output)]?.name ?? '');
+    const read = async (table: Destination) =>
+      (await selectInto(table, run, title)).map((row) => ({
+        ...identityIn(row),
+        isGood: row.status === 'passed' || row.status === 'accepted',
+        startedAtMs: millisecondsOf(row.started_at),
+      }));
+    return sink === undefined ? [] : this.#use(sink, "The spider's other jobs were not looked up in", read);
   }
 
   async #readHistory(): Promise<readonly StoredRun[]> {

@@ -1,18 +1,20 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { mayFollow } from '../../../src/run/jobs/job-identity.ts';
+import { KeyHashes } from '../../../src/run/jobs/key-hashes.ts';
 import { ownershipOf } from '../../../src/run/jobs/ownership.ts';
 
 const DAY = 24 * 3600 * 1000;
 
 const jobWith = (args, jobName = undefined) => ({ jobId: JSON.stringify([args, jobName]), jobName, args });
-const claimOf = (args, day, items) => ({ ...jobWith(args), at: day * DAY, hashes: new Set(items) });
+const hashesOf = (letters) => new KeyHashes([...letters].map((letter) => letter.charCodeAt(0)));
+const claimOf = (args, day, items) => ({ ...jobWith(args), at: day * DAY, hashes: hashesOf(items) });
 
 /** Each letter is an item. Gives the owner of `x`, which the table has and the run has not found. */
 function ownerOfX(args, day, found, claims, traced = '') {
-  const stored = new Set(['x', ...found, ...claims.flatMap(({ hashes }) => [...hashes])]);
-  const sighting = { job: jobWith(args), at: day * DAY, found: new Set(found), stored, traced: new Set(traced) };
-  return ownershipOf(sighting, claims).ownerOf('x');
+  const stored = claims.reduce((all, { hashes }) => all.union(hashes), hashesOf(['x', ...found]));
+  const sighting = { job: jobWith(args), at: day * DAY, found: hashesOf(found), stored, traced: hashesOf(traced) };
+  return ownershipOf(sighting, claims).ownerOf('x'.charCodeAt(0));
 }
 
 test('a job may follow one whose arguments differ only in dates and times', () => {

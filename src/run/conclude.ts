@@ -7,16 +7,15 @@ import { baselineIn, runsBefore, type StoredRun } from './history.ts';
 import { replacedJobOf } from './jobs/replaced-job.ts';
 import { forecastFit, heldRowsOf, type Measure, measure } from './measure.ts';
 import { noteFileVersions, noteGroups } from './overtaken.ts';
+import { doubtAbout, evidenceOf } from './removals/evidence.ts';
 import {
   addTablesWithKeys,
-  doubtAbout,
-  evidenceOf,
   isLeftMeasured,
   measureAgain,
   measureRemovals,
   type RemovalParts,
-  removeMissing,
-} from './removals.ts';
+} from './removals/measure-removals.ts';
+import { removeMissing } from './removals/remove-missing.ts';
 import { KEPT_GROUPS, type Run, type RunParts } from './run.ts';
 import type { RunsTable } from './runs-table/runs-table.ts';
 import { sinkForQueries } from './sinks.ts';
@@ -116,7 +115,7 @@ async function listRemovals({ record, stats }: Run, parts: RemovalParts): Promis
     'incremental/removed',
     [...removed.values()].reduce((count, keys) => count + keys.size, 0),
   );
-  if (plan.writes) await (await import('./removed-lists.ts')).writeRemovedLists(job, record, removed);
+  if (plan.writes) await (await import('./removals/removed-lists.ts')).writeRemovedLists(job, record, removed);
 }
 
 async function runQueries(queries: readonly string[], run: Run, { job: { spider, mask } }: RunParts) {

@@ -1,14 +1,15 @@
 import { newDeliveryCounts } from '../delivery/delivery-counts.ts';
-import type { Destination } from '../delivery/destination.ts';
 import type { Output } from '../delivery/output.ts';
 import { type Sink, tableIdOf } from '../delivery/sink.ts';
 import type { TableAddress } from '../incremental/incremental.ts';
 import type { Row } from '../item/item.ts';
+import type { Journal } from '../journal/journal.ts';
 import { DEFAULT_ROUTE } from '../journal/outbox.ts';
 import { type Tables, takesRemovals } from '../project/tables.ts';
 import type { Store } from '../store.ts';
 import type { StoredRun } from './history.ts';
 import type { Plan } from './plan.ts';
+import { SettledTime } from './removals/settled-time.ts';
 import { isOpen, type TableState, transition, writeModeOf } from './state.ts';
 import { expectedRoutesOf, targetAt } from './targets.ts';
 
@@ -17,14 +18,7 @@ export interface OutputParts {
   readonly tables: Tables;
   readonly sinks: readonly Sink[];
   readonly keptGroups: Store<readonly Row[]>;
-  readonly settledTimes: Store<number>;
-}
-
-/** For each table that removals reach, the time of the last good, whole run. It leaves no trace in an unchanged row. */
-export const SETTLED_TIMES = 'settled times';
-
-export function settledKeyOf({ capabilities }: Destination, { route }: TableAddress): string {
-  return `${capabilities.place} ${route}`;
+  readonly journal: Journal;
 }
 
 /** A run's tables as delivery sees them. A table joins the run with its first row. */
@@ -68,7 +62,7 @@ export class Outputs {
   }
 
   #build(table: TableState): Output {
-    const { tables, keptGroups, settledTimes } = this.#parts;
+    const { tables, keptGroups, journal } = this.#parts;
     const { number, deliveries } = this.#run;
     const sink = this.#sinkNamed(table.sink) as Sink;
     const { route, round } = table;
@@ -96,7 +90,7 @@ export class Outputs {
       isOpen: isOpen(table),
       keptGroups: keptGroups.get(id) ?? [],
       get notBeforeMs() {
-        return takesRemovals(target) ? settledTimes.get(settledKeyOf(sink.destination, table)) : undefined;
+        return takesRemovals(target) ? new SettledTime(journal, sink.destination, table).get() : undefined;
       },
     };
   }

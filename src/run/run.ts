@@ -11,7 +11,7 @@ import { refusedRows } from '../stats/item-events.ts';
 import { StatsCollector } from '../stats/stats-collector.ts';
 import { AppendingIds } from './appending-ids.ts';
 import { rowTimeIn, type StoredRun } from './history.ts';
-import { Outputs, SETTLED_TIMES } from './outputs.ts';
+import { Outputs } from './outputs.ts';
 import type { Plan } from './plan.ts';
 import { passesChecks, type RunEvent, type RunState, transition } from './state.ts';
 
@@ -44,8 +44,7 @@ export class Run {
     this.#isCompared = isLatest && record.state.terms.isIncremental;
     this.stats = new StatsCollector(record, spider.events, spider.logger, mask);
     const keptGroups = journal.runStore<readonly Row[]>(KEPT_GROUPS);
-    const settledTimes = journal.jobStore<number>(SETTLED_TIMES);
-    this.outputs = new Outputs(record, { ...parts, sinks, keptGroups, settledTimes });
+    this.outputs = new Outputs(record, { ...parts, sinks, keptGroups });
     const ids = new AppendingIds(record, parts);
     const appends = (output: Output) => parts.plan.writes && this.state.tables[tableIdOf(output)]?.mode === 'append';
     this.delivery = new Delivery(sinks, {

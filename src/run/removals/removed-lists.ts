@@ -1,8 +1,8 @@
-import { fileNameOf, type Job } from '../project/job.ts';
-import { DEFAULT_TABLE } from '../project/tables.ts';
-import type { RunRecord } from '../stats/run-record.ts';
-import { LastingFiles } from './lasting-files.ts';
-import { runFileNameOf } from './paths.ts';
+import { fileNameOf, type Job } from '../../project/job.ts';
+import { DEFAULT_TABLE } from '../../project/tables.ts';
+import type { RunRecord } from '../../stats/run-record.ts';
+import { LastingFiles } from '../lasting-files.ts';
+import { runFileNameOf } from '../paths.ts';
 
 /** A retry may have found items that the run had listed as removed, so each table's list is always written anew. */
 export function writeRemovedLists(

@@ -35,6 +35,8 @@ const OUTPUT_SETTINGS = [
   'FILES_RESULT_FIELD',
 ] as const;
 
+const CACHE_KIB = 48_000;
+
 /** The one owner of what incremental runs know. Every write to a table either advances that or makes it forget. */
 export class Incremental {
   readonly #journal: Journal;
@@ -99,6 +101,8 @@ export class Incremental {
     const ownSettings = Object.entries(settings).filter(([name]) => !(name in SETTING_SCHEMAS));
     const options = [terms, OUTPUT_SETTINGS.map((name) => settings[name]), ownSettings];
     const code = digestOf([...sources, inspect(options, IN_FULL)]);
+    // Keys are looked up in no order, so a small cache would read a page of the file for each.
+    this.#journal.connection.exec(`PRAGMA cache_size = -${CACHE_KIB}`);
     const routings = new Routings(this.#sinks, this.#tables, this.#versions);
     return new PageMemory({ ...parts, journal: this.#journal, versions: this.#versions, routings, code });
   }
@@ -170,11 +174,12 @@ export class Incremental {
     for (const [place, time] of times.entries()) {
       const stored = keyOf(current.keyAt(place), fields);
       const key = isMerged ? groupKey(stored) : stored;
+      const isOwn = time - slackMs <= (lost.get(key) ?? -Infinity);
       lost.delete(key);
-      if (current.isNewer(place)) this.#versions.doubtBefore(scope, key, time - slackMs);
+      if (current.isNewer(place) && !isOwn) this.#versions.doubtBefore(scope, key, time - slackMs);
     }
     // Other jobs' rows can hide from a count that this one's are gone.
-    for (const key of lost) {
+    for (const key of lost.keys()) {
       this.#versions.doubtHeld(scope, key);
       this.#versions.doubtKept(scope, key);
     }

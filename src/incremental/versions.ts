@@ -32,6 +32,7 @@ export const DOUBTFUL = '';
 /** An item's key is a JSON list. The keys of groups, pages and places on a page begin otherwise. */
 const IS_ITEM = "key GLOB '[[]*'";
 const IS_GROUP = "key GLOB 'group *'";
+const ROWS_AT_ONCE = 5000;
 
 /** What each table holds, by key. A run's sightings stand apart until `advance`, which follows their delivery. */
 export class Versions {
@@ -123,7 +124,7 @@ export class Versions {
 
   advance(scope: number): void {
     const sql = `INSERT OR REPLACE INTO versions
-      SELECT scope, key, digest, page, fetched_at, 0 FROM sightings WHERE scope = ? ORDER BY is_kept DESC, id`;
+      SELECT scope, key, digest, page, fetched_at, 0 FROM sightings WHERE scope = ? ORDER BY key, is_kept DESC, id`;
     this.#connection.run(sql, scope);
   }
 
@@ -131,11 +132,18 @@ export class Versions {
     return this.#connection.get("SELECT 1 FROM versions WHERE scope = ? AND digest != '' LIMIT 1", scope) !== undefined;
   }
 
-  /** The keys of the items, or of the groups of a merge key, that the table is known to hold. */
-  held(scope: number, kind: 'items' | 'groups'): Set<string> {
+  /** The keys of the items, or of the groups of a merge key, that the table is known to hold, each with its time. */
+  held(scope: number, kind: 'items' | 'groups'): Map<string, number> {
     const isOfKind = kind === 'items' ? IS_ITEM : IS_GROUP;
-    const sql = `SELECT key FROM versions WHERE scope = ? AND ${isOfKind} AND digest != ''`;
-    return new Set(this.#connection.all<{ key: string }>(sql, scope).map(({ key }) => key));
+    const sql = `SELECT key, fetched_at FROM versions WHERE scope = ? AND ${isOfKind} AND digest != ''
+      AND key > ? ORDER BY key LIMIT ${ROWS_AT_ONCE}`;
+    const times = new Map<string, number>();
+    for (let after: string | undefined = ''; after !== undefined; ) {
+      const rows: [string, number][] = this.#connection.lists(sql, scope, after);
+      for (const [key, time] of rows) times.set(key, time);
+      after = rows.at(-1)?.[0];
+    }
+    return times;
   }
 
   itemCount(scope: number): number {

@@ -14,7 +14,8 @@ import { mariaDbServer, nginx, postgresServer } from '../tools.ts';
 
 export const history = {
   name: 'history',
-  about: 'Rows a second. The second load of flat items, of which 1% have changed, as a history and as an upsert.',
+  about:
+    'Rows a second. The second load of flat items, of which 1% have changed, as an upsert, a history and an incremental upsert.',
   sizes: FLAT_SIZES,
   needs: [nginx],
 
@@ -25,15 +26,23 @@ export const history = {
       { name: 'PostgreSQL', open: onServer(bench, startPostgres), needs: [postgresServer] },
       { name: 'MariaDB', open: onServer(bench, startMariaDb), needs: [mariaDbServer], isSlow: true },
     ];
-    return engines.flatMap(({ name, open, ...program }) =>
+    const incremental = {
+      label: 'SQLite incremental',
+      count: bench.size,
+      isSlow: true,
+      targets: [timeWithin('SQLite upsert')],
+      setUp: () => secondLoad(bench, origin, { WRITE_MODE: 'upsert', INCREMENTAL: true }, sqliteIn),
+    };
+    const byMode = engines.flatMap(({ name, open, ...program }) =>
       ['upsert', 'history'].map((mode) => ({
         ...program,
         label: `${name} ${mode}`,
         count: bench.size,
         targets: mode === 'history' ? [timeWithin(`${name} upsert`, 1.5)] : [],
-        setUp: () => secondLoad(bench, origin, mode, open),
+        setUp: () => secondLoad(bench, origin, { WRITE_MODE: mode }, open),
       })),
     );
+    return [...byMode, incremental];
   },
 };
 
@@ -54,18 +63,18 @@ function onServer(bench, start) {
 }
 
 /** The first load is not timed. */
-async function secondLoad({ folder: parent, size: count, seed }, origin, mode, open) {
+async function secondLoad({ folder: parent, size: count, seed }, origin, own, open) {
   const folder = join(parent, 'first-load');
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder);
   const { url, sql } = await open(folder);
   const args = { origin, count, pages: Math.ceil(count / 1000), seed };
-  const settings = { SQL_URL: url, STORAGE_DIR: join(folder, 'storage'), WRITE_MODE: mode, ITEM_KEY: 'id' };
+  const settings = { SQL_URL: url, STORAGE_DIR: join(folder, 'storage'), ITEM_KEY: 'id', ...own };
   const [program, ...words] = crawlSpider('flat-items', args, { settings, flags: [] });
   await promisify(execFile)(program, words, { cwd: folder });
 
   async function check() {
-    const isHistory = mode === 'history';
+    const isHistory = own.WRITE_MODE === 'history';
     assertFlatItems(
       await sql(isHistory ? `${FLAT_QUERY} WHERE valid_to IS NULL` : FLAT_QUERY),
       count,

@@ -25,7 +25,7 @@ export function fasterThan(peers, factor) {
   };
 }
 
-export function memoryUnder(limitMB) {
+function memoryUnder(limitMB) {
   return (own) => ({
     result: `${Math.round(own.peakMB)} MB`,
     goal: `under ${limitMB} MB`,

@@ -113,7 +113,7 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
 
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt).on('unhandledRejection', stopForRejection);
   process.on('uncaughtException', leaveForException).on('exit', failEarlyExit);
-  tuneV8({ hasThreads: job.settings.WORKERS > 0 });
+  const stopTuning = tuneV8({ hasThreads: job.settings.WORKERS > 0 });
   try {
     if (execution.notice !== undefined) log.announce('WARNING', execution.notice);
     for (const name of unprefixedIn(process.env, job)) {
@@ -157,6 +157,7 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
     // The signal listeners stay, so that a late signal does not make a finished run look interrupted.
     process.off('unhandledRejection', stopForRejection);
     process.off('uncaughtException', leaveForException).off('exit', failEarlyExit);
+    stopTuning();
     log.close();
   }
 }

@@ -1,14 +1,20 @@
 // Runs the built command once for each message, in this one process. See warm-command.ts.
 import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import { keepWatchdog } from './kept-watchdog.mjs';
 
 const MAIN = new URL('../../dist/cli/main.js', import.meta.url);
 const EVENTS = ['SIGINT', 'SIGTERM', 'exit', 'beforeExit', 'uncaughtException', 'unhandledRejection'];
+
+/** Undoes src/cli/tune-v8.ts. Under other flags than these, each new thread compiles Node's own modules again. */
+const DEFAULT_FLAGS = ['--allocation-site-pretenuring', '--heap-growing-percent=0', '--no-expose-gc'];
 
 const modules = createRequire(import.meta.url).cache;
 const { exit } = process;
 const streams = [process.stdout, process.stderr];
 const threads = new Set();
+const reusableWatchdog = keepWatchdog();
 let count = 0;
 
 process.on('worker', (thread) => threads.add(thread));
@@ -38,6 +44,8 @@ async function runCommand({ args, cwd, env, endMark }) {
   process.emit('exit', code);
   restoreListeners();
   for (const name of Object.keys(globalThis)) if (!globalsBefore.has(name)) delete globalThis[name];
+  for (const flag of DEFAULT_FLAGS) setFlagsFromString(flag);
+  threads.delete(await reusableWatchdog());
   await Promise.all([...threads].map((thread) => thread.terminate()));
   threads.clear();
   for (const path of Object.keys(modules)) if (path.startsWith(cwd)) delete modules[path];

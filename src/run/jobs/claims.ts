@@ -5,6 +5,7 @@ import { millisecondsOf } from '../../destinations/table/stored-values.ts';
 import type { Row } from '../../item/item.ts';
 import type { StoredRun } from '../history.ts';
 import { COUNT, type Found, ownTargetOf, select, TEXT, TIME, usingOwnTable, writeRows } from '../own-tables.ts';
+import { SITEMAP_SINCE } from '../state.ts';
 import { identityIn, type JobIdentity } from './job-identity.ts';
 import { KeyHashes } from './key-hashes.ts';
 
@@ -23,6 +24,7 @@ const TARGET = ownTargetOf(['table_id', 'job_id', 'part'], {
   args: TEXT,
   claimed_at: TIME,
   settled_at: TIME,
+  cut_short_by: TEXT,
   key_hashes: TEXT,
 });
 
@@ -32,10 +34,12 @@ export interface Claim extends JobIdentity {
   readonly at: number;
   /** The time of its last good run that was not cut short, if it has had one. */
   readonly settledAt?: number;
+  /** All its runs have left unchanged pages out, so it adds items and can never tell that one is gone. */
+  readonly isNarrowed?: boolean;
   readonly hashes: KeyHashes;
 }
 
-export interface NextClaim extends Pick<Claim, 'at' | 'settledAt'> {
+export interface NextClaim extends Pick<Claim, 'at' | 'settledAt' | 'isNarrowed'> {
   /** As bytes, which the journal can keep. */
   readonly hashes: Buffer;
   /** The ids of the jobs whose claims it takes the place of. */
@@ -76,11 +80,12 @@ export class Claims {
   }
 
   /** Writes the job's claim over its earlier one, and only then deletes what is left of that. */
-  async save({ at, settledAt, hashes, continued = [] }: NextClaim): Promise<void> {
+  async save({ at, settledAt, isNarrowed, hashes, continued = [] }: NextClaim): Promise<void> {
     const { table_id, job_id: jobId } = this.#names;
     const texts = piecesOf(hashes.toString('base64'), ROW_LENGTH);
     const times = { claimed_at: new Date(at), settled_at: settledAt === undefined ? null : new Date(settledAt) };
-    const rows = texts.map((key_hashes, part) => ({ ...this.#names, part, ...times, key_hashes }));
+    const cut_short_by = isNarrowed ? SITEMAP_SINCE : null;
+    const rows = texts.map((key_hashes, part) => ({ ...this.#names, part, ...times, cut_short_by, key_hashes }));
     await usingOwnTable(this.#destination, CLAIMS_TABLE, async (table) => {
       if (rows.length > 0) await writeRows(table, { ...TARGET, run: this.#run }, rows);
       const stored = await select(table, `{table_id} = '${table_id}'`, '{job_id}, {part}');
@@ -100,6 +105,7 @@ function claimIn(parts: Found): Claim {
     ...identityIn(parts[0] as Found[number]),
     at: latest('claimed_at'),
     settledAt: latest('settled_at') || undefined,
+    isNarrowed: parts.every((row) => row.cut_short_by === SITEMAP_SINCE),
     hashes: KeyHashes.fromBytes(bytes),
   };
 }

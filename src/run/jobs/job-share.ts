@@ -96,7 +96,8 @@ export async function claimShare(
   const kept = new KeyHashes(missing.filter((item) => isKept(ownerOf(item), item)).map(hashOf));
   if (plan.writes && widened.size > (own?.hashes.size ?? 0)) {
     const settledAt = current.count > 0 ? own?.settledAt : undefined;
-    await table.save({ at: lastAt, settledAt, hashes: widened.toBytes() });
+    const isNarrowed = run.state.isNarrowed && (own === undefined || own.isNarrowed);
+    await table.save({ at: lastAt, settledAt, isNarrowed, hashes: widened.toBytes() });
   }
 
   const continued = ours.filter((claim) => claim !== own).map(({ jobId }) => jobId);

@@ -36,9 +36,13 @@ export function overtakenAt({ job, at, found }: Sighting, claims: readonly Claim
   return times.length > 0 ? Math.max(...times) : undefined;
 }
 
-/** A job continues one with an earlier date if they have mostly the same items. Otherwise the date selects the items. */
+/**
+ * A job continues one with an earlier date if they have mostly the same items. Otherwise the date selects the items,
+ * unless it has only narrowed that job to the few that had changed.
+ */
 export function ownershipOf({ job, at, found, stored, traced }: Sighting, claims: readonly Claim[]): Ownership {
-  const isContinued = (claim: Claim) => claim.at < at && mayFollow(job, claim) && hasMostly(claim, found);
+  const isContinued = (claim: Claim) =>
+    claim.at < at && mayFollow(job, claim) && (claim.isNarrowed || hasMostly(claim, found));
   const ours = claims.filter((claim) => claim.jobId === job.jobId || isContinued(claim));
   const lastAt = Math.max(0, ...ours.map((claim) => claim.at));
   const isClaimed = (hash: number) => claims.some(({ hashes }) => hashes.has(hash));

@@ -36,6 +36,13 @@ test('a new job gets the items of the day before only if it finds most of them',
   assert.equal(ownerOfX({ region: 'ie' }, 2, 'ab', [claimOf({ region: 'uk' }, 1, 'abx')]), 'another job');
 });
 
+test('a whole run gets the items that nights with sitemapSince have added or changed', () => {
+  const night = (args) => ({ ...claimOf({ ...args, since: '1' }, 2, 'x'), isNarrowed: true });
+  assert.equal(ownerOfX({}, 3, 'abc', [claimOf({}, 1, 'abc'), night({})]), 'this job');
+  assert.equal(ownerOfX({}, 3, 'abc', [claimOf({}, 1, 'abcx'), night({})]), 'this job');
+  assert.equal(ownerOfX({}, 3, 'abc', [claimOf({}, 1, 'abc'), night({ shop: 'b' })]), 'another job');
+});
+
 test('an item of two jobs stays while the other may have it, unless that one has stopped running', () => {
   const [tea, sale] = [{ category: 'tea' }, { category: 'sale' }];
   const owner = (teaDay, saleDay, day) =>

@@ -11,6 +11,7 @@ import { Tables } from '../project/tables.ts';
 import { repeatedRunOf } from './choose-run.ts';
 import { type Answer, conclude } from './conclude.ts';
 import { crawlPhase } from './crawl-phase.ts';
+import { adoptFormerPlaces } from './former-places.ts';
 import type { StoredRun } from './history.ts';
 import { JobJournal } from './job-journal.ts';
 import { withStoredKey } from './journal-places.ts';
@@ -84,6 +85,7 @@ export async function runJob(given: Job, options: RunOptions): Promise<RunResult
     const links = await factory.openChain(options.consumer);
     const sinks = sinksIn(links);
     const journal = await jobJournal.open();
+    adoptFormerPlaces(journal, sinks);
     const incremental = new Incremental(journal, sinks, tables);
     const codeDigest = command.runId === undefined ? undefined : codeDigestOf(job, links);
     const setup = { settings, tables, sinks, naming, codeDigest, ruleOrder: ruleOrderOf(spider) };

@@ -32,6 +32,12 @@ export function parseServerUrl(text: string): ServerUrl {
   }
 }
 
+/** Adds the parameters that choose where the tables are. Otherwise two schemas, or two sockets, would be one place. */
+export function placeWith(place: string, choices: Readonly<Record<string, string | null | undefined>>): string {
+  const given = Object.entries(choices).flatMap(([name, value]) => (value ? `${name} ${value}` : []));
+  return given.length === 0 ? place : `${place} (${given.join(', ')})`;
+}
+
 // A percent sign that starts no escape stands for itself.
 function decode(part: string): string {
   return decodeURIComponent(part.replace(/%(?![0-9a-f]{2})/gi, '%25'));

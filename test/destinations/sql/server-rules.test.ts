@@ -188,6 +188,17 @@ describe('PostgreSQL', needsPostgres(), () => {
   }
 });
 
+test('two schemas or sockets of one address are two places', async () => {
+  const queries = ['', '?options=-c%20search_path%3Da', '?options=-c%20search_path%3Db', '?host=/run/a', '?port=5433'];
+  const urls = [
+    ...queries.map((query) => `postgres://ann@/shop${query}`),
+    'mysql://ann@/shop',
+    'mysql://ann@/shop?unix_socket=/a',
+  ];
+  const dialects = await Promise.all(urls.map(dialectFor));
+  assert.equal(new Set(dialects.map(({ label }) => label)).size, urls.length);
+});
+
 test(
   'every mode works where MariaDB demands a primary key, and limits what a query gives',
   needsMariaDb(),

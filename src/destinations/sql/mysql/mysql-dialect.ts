@@ -3,7 +3,7 @@ import type { Connection, ConnectionOptions, RowDataPacket } from 'mysql2/promis
 import { messageOf, UsageError } from '../../../errors.ts';
 import { loadOptionalPeer } from '../../../optional-peer.ts';
 import type { SqlDialect } from '../dialect.ts';
-import { parseServerUrl } from '../server-url.ts';
+import { parseServerUrl, placeWith } from '../server-url.ts';
 import { escapedLiteral, limitClause } from '../standard-sql.ts';
 import { READ_LOCK_WAIT_SECS, WRITE_LOCK_WAIT_SECS } from '../waiting.ts';
 import { classify, MysqlConnection, SURROGATE_KEY } from './mysql-connection.ts';
@@ -50,7 +50,7 @@ export async function createMysqlDialect(text: string): Promise<SqlDialect> {
   }
 
   return {
-    label: `MySQL ${place}`,
+    label: `MySQL ${placeWith(place, { socket: options.socketPath })}`,
     secrets,
     capabilities: CAPABILITIES,
     quote,

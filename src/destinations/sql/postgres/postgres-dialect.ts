@@ -4,7 +4,7 @@ import { messageOf } from '../../../errors.ts';
 import { loadOptionalPeer } from '../../../optional-peer.ts';
 import type { SqlDialect } from '../dialect.ts';
 import { narrowInteger } from '../query-values.ts';
-import { parseServerUrl } from '../server-url.ts';
+import { parseServerUrl, placeWith } from '../server-url.ts';
 import { codeOf } from '../sql-error.ts';
 import { doubleQuote, escapedLiteral, limitClause } from '../standard-sql.ts';
 import { readAddress } from './postgres-address.ts';
@@ -18,8 +18,10 @@ const KEEP_ALIVE_MS = 30_000;
 const KEPT_AS_TEXT = ['DATE', 'TIMESTAMP', 'TIMESTAMPTZ', 'INTERVAL', 'JSON', 'JSONB'] as const;
 
 export async function createPostgresDialect(text: string): Promise<SqlDialect> {
-  const { url, place, secrets } = parseServerUrl(text);
+  const { url, place: server, secrets } = parseServerUrl(text);
   const { connectionString, searchPath } = readAddress(url);
+  const { host, port } = Object.fromEntries(url.searchParams);
+  const place = placeWith(server, { host, port, schema: searchPath });
   const [{ default: pg }, { from: copyFrom }] = await loadOptionalPeer(
     () => Promise.all([import('pg'), import('pg-copy-streams')]),
     { install: 'pg pg-copy-streams', neededFor: 'PostgreSQL' },

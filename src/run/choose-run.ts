@@ -3,7 +3,7 @@ import { tableIdOf } from '../delivery/sink.ts';
 import { UsageError } from '../errors.ts';
 import { formatDuration } from '../log/printable.ts';
 import type { Settings } from '../settings/schema.ts';
-import { baselineIn, gapsOf, outputsOf, type StoredRun } from './history.ts';
+import { baselineIn, gapsOf, outputsOf, runsBefore, type StoredRun } from './history.ts';
 import type { Command, Continued, Plan, Stored } from './plan.ts';
 import { hasAppended } from './run-ids.ts';
 import { CLOSING_QUERIES, isGood, isOver, OLDER_ROWS, statusOf } from './state.ts';
@@ -127,7 +127,7 @@ function canRetryRepair(run: StoredRun, { codeDigest }: Terms, earlier: readonly
     run.state.failedChecks.some(({ name, doubtsValues }) => doubtsValues || name === OLDER_ROWS)
   )
     return false;
-  return run.requests.failed > 0 || gapsOf(run, baselineIn(earlier)).count > 0;
+  return run.requests.failed > 0 || gapsOf(run, baselineIn(runsBefore(run, earlier))).count > 0;
 }
 
 function refuseOtherArguments(run: StoredRun, terms: Naming): void {

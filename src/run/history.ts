@@ -22,13 +22,22 @@ export function baselineIn(earlier: readonly StoredRun[]): StoredRun[] {
   return good.slice(0, accepted < 0 ? BASELINE_RUNS : Math.min(BASELINE_RUNS, accepted + 1));
 }
 
+/** The runs that a later one may be compared with, whether it is narrowed or not. */
+export function lastingRunsIn(earlier: readonly StoredRun[]): StoredRun[] {
+  return [...baselineIn(earlier), ...baselineIn(wholeRunsIn(earlier))];
+}
+
+function wholeRunsIn(runs: readonly StoredRun[]): StoredRun[] {
+  return runs.filter(({ state }) => !state.isNarrowed);
+}
+
 /**
  * The runs that came before a run's pages. For a replay, they end with the run that it parses again. Those that were
  * narrowed are no measure for a full run.
  */
 export function runsBefore({ state }: StoredRun, earlier: readonly StoredRun[]): readonly StoredRun[] {
   const { replays } = state.terms;
-  const comparable = state.isNarrowed ? earlier : earlier.filter((run) => !run.state.isNarrowed);
+  const comparable = state.isNarrowed ? earlier : wholeRunsIn(earlier);
   return replays ? comparable.filter(({ startedAt }) => startedAt.getTime() <= replays.startedAt) : comparable;
 }
 

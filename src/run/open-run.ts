@@ -7,7 +7,7 @@ import { GAVE_BLANKS } from '../pipeline/blank-items.ts';
 import { DEFAULT_TABLE } from '../project/tables.ts';
 import { newRunRecord } from '../stats/run-record.ts';
 import { totalsOf } from '../stats/totals.ts';
-import { baselineIn, gapsOf, outputsOf, type StoredRun } from './history.ts';
+import { baselineIn, gapsOf, lastingRunsIn, outputsOf, runsBefore, type StoredRun } from './history.ts';
 import type { Continued } from './plan.ts';
 import { hasMoved } from './refusals.ts';
 import { Run, type RunParts } from './run.ts';
@@ -42,8 +42,8 @@ export async function openRun(parts: OpeningParts): Promise<Run> {
   incremental.beginRun({ forgetsAll: plan.forgetsState });
   await forgetUndone(parts);
   journal.clearForNewRun(job.settings.KEEP_RUNS);
-  // Otherwise a long row of failed runs would push the good ones out, and the next bad run would pass.
-  for (const good of baselineIn(plan.earlier)) if (!journal.hasRun(good.number)) journal.saveRun(good);
+  // Otherwise a long row of failed or narrowed runs would push the good ones out, and the next bad run would pass.
+  for (const good of lastingRunsIn(plan.earlier)) if (!journal.hasRun(good.number)) journal.saveRun(good);
   keepRunIds(plan.earlier, journal);
   const record = {
     ...newRunRecord((last?.number ?? 0) + 1, job, parts.tables.get(DEFAULT_TABLE).title),
@@ -121,7 +121,7 @@ async function reopen({ run: record, by }: Continued, parts: OpeningParts) {
 
 function requeueGaps(run: Run, { job, plan, journal }: RunParts): void {
   const { record } = run;
-  const gaps = gapsOf(record, baselineIn(plan.earlier));
+  const gaps = gapsOf(record, baselineIn(runsBefore(record, plan.earlier)));
   let count = 0;
   for (const trace of journal.frontier.unfruitful()) {
     if (trace.state !== 'failed' && !gaps.includes(trace)) continue;

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { SAMPLE_TAKEN } from '../../src/crawl/limits.ts';
 import { failedChecksOf } from '../../src/run/checks/checks.ts';
+import { lastingRunsIn } from '../../src/run/history.ts';
 import { runOf, setupOf, TABLE_ID } from './fixtures.ts';
 
 const good = (items, phase = 'passed') => ({ items, phase });
@@ -43,6 +44,13 @@ for (const [name, [now, { earlier = [], rows, checks = {} }, expected]] of Objec
     if (rows) for (const { protects } of failed) assert.equal(protects, TABLE_ID);
   });
 }
+
+test('the last whole run outlasts any number of narrowed ones', () => {
+  const setup = setupOf();
+  const whole = runOf(setup, good(100));
+  const nights = Array.from({ length: 5 }, () => runOf(setup, { ...good(1), isNarrowed: true }));
+  assert.ok(lastingRunsIn([...nights, whole]).includes(whole));
+});
 
 test('stored pages do not replace the rows of a live run, though another run has read the cache since', () => {
   const setup = setupOf({ WRITE_MODE: 'replace' });

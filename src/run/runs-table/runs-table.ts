@@ -5,7 +5,7 @@ import { type Sink, tableIdOf } from '../../delivery/sink.ts';
 import { millisecondsOf } from '../../destinations/table/stored-values.ts';
 import { messageOf } from '../../errors.ts';
 import type { Job } from '../../project/job.ts';
-import { baselineIn, type StoredRun } from '../history.ts';
+import { baselineIn, runsBefore, type StoredRun } from '../history.ts';
 import { identityIn, type JobIdentity } from '../jobs/job-identity.ts';
 import type { Found } from '../own-tables.ts';
 import { titleIn } from '../run-stats.ts';
@@ -137,7 +137,7 @@ export class RunsTable {
   async #readHistory(): Promise<readonly StoredRun[]> {
     const history = [...this.#parts.earlier];
     for (const sink of this.#sinks) {
-      if (baselineIn(history).length > 0) break;
+      if (baselineIn(runsBefore(this.#parts.run, history)).length > 0) break;
       history.push(...(await this.#recentIn(sink)));
     }
     return history;

@@ -12,6 +12,9 @@ const PROCESSES = Math.min(availableParallelism() + 2, 8);
 /** These take the longest, so they start first. */
 const FIRST = /chaos|model|e2e/;
 
+/** Most of a test's code runs too briefly to repay its optimisation, and most of its objects die young. */
+const V8_FLAGS = ['--interrupt-budget=1500000', '--min-semi-space-size=32', '--max-semi-space-size=32'];
+
 const filters = process.argv.slice(2);
 const files = readdirSync('test', { recursive: true })
   .map((name) => join('test', name))
@@ -30,7 +33,7 @@ for (const path of programs) writeFileSync(path, program);
 // A few files are quicker to start the servers that they need themselves.
 const servers = files.length > 20 ? await shareServers() : undefined;
 const options = ['--import', 'tsx', '--test', '--test-reporter=spec', `--test-concurrency=${PROCESSES}`];
-const runner = spawn(process.execPath, [...options, ...programs], {
+const runner = spawn(process.execPath, [...V8_FLAGS, ...options, ...programs], {
   stdio: 'inherit',
   // Reading a machine's extra certificates would add to the start of every process, and no test needs them.
   env: { ...process.env, ...servers?.variables, METADATA_SERVER_DETECTION: 'none', NODE_EXTRA_CA_CERTS: undefined },

@@ -240,7 +240,7 @@ describe('rendering', needsChromium, () => {
 
   test('verifies certificates', needsProgram('openssl'), async (t) => {
     const file = join(scratchFolder(t), 'self-signed.pem');
-    const options = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost'.split(' ');
+    const options = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost'.split(' ');
     execFileSync('openssl', [...options, '-keyout', file, '-out', file], { stdio: 'ignore' });
     const server = createServer({ key: readFileSync(file), cert: readFileSync(file) }, (_, raw) => raw.end());
     await once(server.listen(0, '127.0.0.1'), 'listening');

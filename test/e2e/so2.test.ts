@@ -1,94 +1,13 @@
 import assert from 'node:assert/strict';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync, rmSync } from 'node:fs';
 import { describe, test } from 'node:test';
-import { startBigQuery } from '../support/bigquery/server.ts';
 import { h5py, needsH5py } from '../support/h5py.ts';
 import { needsShared } from '../support/needs.ts';
-import { scratchFolder } from '../support/project.ts';
-import { COLUMNS, granule, OMI, OMPS, referenceRows, so2Project } from '../support/so2.ts';
-import { needsMariaDb, needsPostgres, startMariaDb, startPostgres } from '../support/sql-servers.ts';
-
-const integersOf = (row) =>
-  Object.fromEntries(['pixel', 'anom', 'volc'].map((name) => [name, row[name] && +row[name]]));
-
-const SHORT_ROWS = 40 * 36;
-let shortOrbit;
-
-/** The first 40 scans of the OMPS granule. */
-function shortOmps(t) {
-  if (shortOrbit) return shortOrbit;
-  const path = join(scratchFolder(t), OMPS);
-  writeFileSync(path, granule(OMPS));
-  const shorten = `for group in f.values():
-  for name in list(group):
-    old = group.pop(name)
-    group.create_dataset(name, data=old[:40]).attrs.update(old.attrs)`;
-  h5py(path, 'r+', shorten);
-  shortOrbit = readFileSync(path);
-  return shortOrbit;
-}
-
-const ENGINES = [
-  { name: 'SQLite', time: 'time', isWhole: true },
-  {
-    name: 'PostgreSQL',
-    needs: needsPostgres(),
-    start: startPostgres,
-    time: `to_char(time at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')`,
-  },
-  { name: 'MariaDB', needs: needsMariaDb(), start: startMariaDb, time: "date_format(time, '%Y-%m-%dT%T.%fZ')" },
-];
+import { COLUMNS, granule, OMI, OMPS, so2Project } from '../support/so2.ts';
+import { referenceOf, SHORT_ROWS, shortOmps, testValuesIn } from '../support/so2-values.ts';
 
 describe('so2', { ...needsShared(), ...needsH5py() }, () => {
-  const references = {};
-  function referenceOf(name) {
-    references[name] ??= referenceRows(name);
-    return references[name];
-  }
-
-  for (const engine of ENGINES) {
-    test(`every value in ${engine.name} is h5py's, also after a reload`, engine.needs ?? {}, async (t) => {
-      const orbit = engine.isWhole ? granule(OMPS) : shortOmps(t);
-      const folder = so2Project(t, { [`data/${OMPS}`]: orbit, [`data/${OMI}`]: granule(OMI) });
-      const server = await engine.start?.();
-      t.after(() => server?.stop());
-      const { url, sql } = (await server?.database()) ?? { url: 'sqlite:storage/items.db', sql: folder.sql };
-      for (const isIncremental of [true, false]) {
-        const { code, stderr } = await folder.run([
-          'so2',
-          '-s',
-          `SQL_URL=${url}`,
-          '-s',
-          `INCREMENTAL=${isIncremental}`,
-        ]);
-        assert.equal(code, 0, stderr);
-        // The second run reloads one granule, and must leave the other's rows alone.
-        rmSync(folder.path('data', OMPS), { force: true });
-      }
-
-      const read = async (name) => {
-        const rows = await sql(
-          `select so2.*, ${engine.time} as utc from so2 where granule = '${name}' order by time, pixel`,
-        );
-        // PostgreSQL's driver gives 64-bit integers as text.
-        return rows.map((row) => ({ ...row, ...integersOf(row), time: row.utc }));
-      };
-      const [omps, omi] = [await read(OMPS), await read(OMI)];
-      const valuesOf = (rows) => rows.map((row) => COLUMNS.map((column) => row[column]));
-      assert.deepEqual(valuesOf(omps), referenceOf(OMPS).slice(0, engine.isWhole ? Infinity : SHORT_ROWS));
-      assert.deepEqual(valuesOf(omi), referenceOf(OMI));
-      assert.deepEqual([omps[35].time, omps[36].time], ['2013-07-18T10:07:29.876459Z', '2013-07-18T10:07:37.364640Z']);
-      // The file's own SecondsInDay for this scan is 65825.52.
-      assert.deepEqual([omi.length, omi[0].time], [560, '2024-09-10T18:17:05.523161Z']);
-      if (!engine.isWhole) return;
-
-      const measured = omps.map((row) => row.pbl).filter((pbl) => pbl !== null);
-      assert.deepEqual([omps.length, new Set(omps.map((row) => row.time)).size], [14_400, 400]);
-      assert.equal(omps.length - measured.length, 3127);
-      assert.equal((measured.reduce((sum, pbl) => sum + pbl) / measured.length).toFixed(7), '0.0754101');
-    });
-  }
+  testValuesIn({ name: 'SQLite', time: 'time', isWhole: true });
 
   test('a later run loads only new and changed granules, and never doubles a row', async (t) => {
     const folder = so2Project(t, {
@@ -182,20 +101,6 @@ f['SCIENCE_DATA/Flag_SO2'].id.write_direct_chunk((2000, 0), b'not deflate')`;
         .filter(({ sza, anom, pixel }) => sza <= 70 && anom !== 1 && !edges.includes(pixel)).length;
     assert.deepEqual(folder.counts(), { 'omps.h5': kept(OMPS, [1, 2, 35, 36]), 'omi.nc4': kept(OMI, []) });
   });
-});
-
-test('granules load into BigQuery, and loading them again doubles no row', needsShared(), async (t) => {
-  const bigquery = await startBigQuery(t);
-  const folder = so2Project(t, { 'data/a.h5': granule(OMPS), 'data/b.nc4': granule(OMI) });
-  for (const more of [[], ['-s', 'INCREMENTAL=false']]) {
-    const { code, stderr } = await folder.run(['so2', ...bigquery.args(), ...more]);
-    assert.equal(code, 0, stderr);
-    rmSync(folder.path('data/a.h5'), { force: true });
-  }
-  const rows = bigquery.rows('scraped.so2');
-  const omps = rows.filter((row) => row.granule === 'a.h5');
-  assert.deepEqual([rows.length, omps.length, omps.filter((row) => row.pbl === null).length], [14_960, 14_400, 3127]);
-  assert.equal(bigquery.types('scraped.so2').time, 'TIMESTAMP');
 });
 
 test('a table that is gone is filled anew', needsShared(), async (t) => {

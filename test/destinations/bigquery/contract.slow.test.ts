@@ -1,0 +1,3 @@
+import { bigQueryContract } from '../../support/bigquery/contract.ts';
+
+bigQueryContract('stream');

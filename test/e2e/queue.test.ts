@@ -1,65 +1,13 @@
 import assert from 'node:assert/strict';
-import { EventEmitter, once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { catalogue, expectExit, productPage, range, until } from '../support/catalogue.ts';
+import { expectExit, productPage, range } from '../support/catalogue.ts';
 import { project } from '../support/project.ts';
-import { needsRedis, REDIS_PASSWORD, startRedis } from '../support/redis.ts';
+import { gatedShop, queuedShop, says } from '../support/queued-shop.ts';
+import { needsRedis, REDIS_PASSWORD } from '../support/redis.ts';
 import { closedOrigin } from '../support/sockets.ts';
-import { assertPaced, COUNTING_SPIDER, withProduct } from '../support/worker-spiders.ts';
-
-const says = ({ output }, text, times = 1) => until(() => output.stderr.split(text).length > times);
-
-/** `worker(words, app, env)` starts a worker, which is stopped with the test so that its process can be used again. */
-async function queuedShop(t, { settings, ...options } = {}) {
-  const workers = [];
-  t.after(async () => {
-    // A worker that has not seen its job end leaves a connection open, which costs the next command a new process.
-    if (workers.some(({ child }) => child.exitCode === null)) await sleep(400);
-    for (const { child } of workers) child.kill('SIGTERM');
-    await Promise.race([Promise.all(workers.map(({ done }) => done)), sleep(5000, undefined, { ref: false })]);
-  });
-  const redis = await startRedis(t);
-  const shop = await catalogue(t, { ...options, settings: { QUEUE_URL: redis.url, ...settings } });
-
-  function worker(words = [], app = shop.app, env = {}) {
-    workers.push(app.startShared(['worker', ...words], { env }));
-    return workers.at(-1);
-  }
-  return { ...shop, redis, worker };
-}
-
-/**
- * A shop whose crawl gets only as far as the test lets it, so that no fault comes after the end. `fetchMore()` waits for
- * 20 further requests, and leaves a few more under way. `openUp()` lets the crawl finish.
- */
-async function gatedShop(t, count) {
-  const gate = new EventEmitter().setMaxListeners(0);
-  let asked = 0;
-  let allowed = 0;
-
-  async function page(id) {
-    const number = ++asked;
-    while (number > allowed) await once(gate, 'moved');
-    return sleep(40, productPage(id));
-  }
-
-  function allow(number) {
-    allowed = number;
-    gate.emit('moved');
-  }
-
-  function fetchMore() {
-    const goal = asked + 20;
-    allow(goal + 8);
-    return until(() => asked >= goal);
-  }
-
-  const shop = await queuedShop(t, { count, page, spider: COUNTING_SPIDER });
-  return { ...shop, fetchMore, openUp: () => allow(Infinity) };
-}
+import { assertPaced, withProduct } from '../support/worker-spiders.ts';
 
 /** A worker's machine, with the coordinator's code but for `changes`, and none of its settings. */
 function otherMachine(t, shop, names, changes = {}) {
@@ -69,49 +17,6 @@ function otherMachine(t, shop, names, changes = {}) {
 }
 
 describe('the queue', needsRedis(), () => {
-  test('three workers finish a job exactly, while one freezes, one is killed, and Redis fails in every way', async (t) => {
-    const shop = await gatedShop(t, 280);
-    const workers = [shop.worker(), shop.worker(['shop']), shop.worker(['crawlers/shop.ts'])];
-    for (const worker of workers) await says(worker, 'Waiting for jobs');
-    const coordinator = shop.startShared();
-    await says(coordinator, 'has joined', 3);
-    await shop.fetchMore();
-    workers[1].child.kill('SIGSTOP');
-    await says(coordinator, 'stopped responding').finally(() => workers[1].child.kill('SIGCONT'));
-
-    shop.redis.command('FLUSHALL');
-    await shop.fetchMore();
-    shop.redis.command('CLIENT', 'KILL', 'TYPE', 'normal');
-    await shop.fetchMore();
-    shop.redis.command('CONFIG', 'SET', 'maxmemory', '1');
-    const recovered = shop.fetchMore();
-    await sleep(1500);
-    shop.redis.command('CONFIG', 'SET', 'maxmemory', '0');
-    await recovered;
-
-    workers[0].child.kill('SIGKILL');
-    await shop.fetchMore();
-    // Redis loses its data, and then goes back in time.
-    await shop.redis.kill();
-    await shop.redis.start();
-    await shop.fetchMore();
-    shop.redis.command('SAVE');
-    await shop.fetchMore();
-    await shop.redis.kill();
-    await shop.redis.start();
-    shop.openUp();
-
-    const result = await coordinator.done;
-    assert.match(expectExit(result, 0), /is lost[\s\S]*is back/);
-    assert.deepEqual(
-      shop.app.sql('SELECT id, price FROM shop ORDER BY id'),
-      range(280).map((id) => ({ id, price: `${id}.50` })),
-    );
-    assert.equal(result.stdout, '280\n');
-    assert.ok(!result.stderr.includes(REDIS_PASSWORD));
-    await until(() => shop.redis.command('DBSIZE') === '0');
-  });
-
   test('a killed coordinator resumes with the same worker, which finishes its requests when it is stopped', async (t) => {
     const shop = await gatedShop(t, 100);
     const worker = shop.worker();
@@ -132,18 +37,6 @@ describe('the queue', needsRedis(), () => {
     assert.doesNotMatch(expectExit(result, 0), /Repeating/);
     assert.deepEqual(shop.ids(), range(100));
     assert.equal(result.stdout, '100\n');
-  });
-
-  test('a page with very many items arrives whole, and one that crashes its threads fails alone', async (t) => {
-    // An output of more than 6 MB travels in parts.
-    const spider = withProduct(`*product(_, { id }) {
-      if (id === 1) process.exit(1);
-      for (let row = 0; row < 7000; row++) yield { id: row, text: 'word '.repeat(200) };
-    }`);
-    const shop = await queuedShop(t, { count: 2, spider });
-    shop.worker(['--workers', '2']);
-    assert.match(expectExit(await shop.run(), 3), /worker-crashed/);
-    assert.deepEqual(shop.ids(), range(7000));
   });
 
   test('a host keeps its delay when workers come late, and a job without workers can be interrupted', async (t) => {

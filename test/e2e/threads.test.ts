@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
-import { browsersOf, isRunning, needsChromium } from '../support/browser.ts';
 import { catalogue, expectExit, productPage, range, until } from '../support/catalogue.ts';
 import { assertPaced, withProduct } from '../support/worker-spiders.ts';
 
@@ -112,20 +111,4 @@ test('the library runs a named spider in threads and lets the process end, and r
   const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', program], options);
   assert.match(stdout, /given as a class\. Give its name or the path of its file/);
   assert.deepEqual(shop.ids(), range(5));
-});
-
-test('a thread renders pages, and closes its browser', needsChromium, async (t) => {
-  const spider = `
-    *start() { yield new Request(this.args.url + 'p/1', { browser: true }); }
-    *parse(response) { yield { id: Number(response.css('p::text').get()) }; }`;
-  const shop = await catalogue(t, { spider });
-  let browsers = [];
-  shop.state.page = () => {
-    browsers = browsersOf(running.child.pid);
-    return "<p></p><script>document.querySelector('p').textContent = 6 * 7</script>";
-  };
-  const running = shop.start('--workers', '1');
-  expectExit(await running.done, 0);
-  assert.deepEqual(shop.ids(), [42]);
-  assert.deepEqual(browsers.map(isRunning), [false]);
 });

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { Request } from '../../src/index.ts';
 import { needsShared, shared } from '../support/needs.ts';
-import { labelledPages, respond, scoreFrom, siteNames, sourceFrom, spiderFrom } from './example-sites.ts';
+import { respond, sourceFrom, spiderFrom } from './example-sites.ts';
 
 const SITE = 'https://shop.example';
 
@@ -137,11 +137,4 @@ test('one quotation teaches all of a real listing', needsShared(), () => {
   const inOrder = (items) => items.map((item) => JSON.stringify(item).replace(/\s+/g, ' ')).sort();
   assert.deepEqual(inOrder(outputs.filter((output) => output.text)), inOrder(quotes));
   assert.equal(outputs.length, 109);
-});
-
-test('two labelled pages of a real site teach the others', needsShared(), () => {
-  for (const site of siteNames()) {
-    const pages = labelledPages(site).slice(0, 20);
-    assert.ok(scoreFrom(pages.slice(0, 2), pages).f1 >= 0.95, site);
-  }
 });

@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { diffLines } from '../../src/repair/describe-repair.ts';
 import { range } from '../support/catalogue.ts';
-import { SHOPS } from './shops.ts';
 import { outputOf, repairFrom, trial } from './trials.ts';
 
 const spiderOf = (body) => `import { parsePrice, parseNumber, Spider } from 'crawlpipe';
@@ -49,13 +48,6 @@ async function assertRefused(reason, ...given) {
 
 const prices = (priceOf = (id) => id + 10.5) => range(20).map((id) => priceOf(id));
 const cut = (id) => (id % 5 === 0 ? id + 1.25 : id + 10.5);
-
-test('a few seeded redesigns of each kind of spider are repaired', async () => {
-  for (const name of Object.keys(SHOPS)) {
-    const { outcome, problems, difference } = await trial(name, 1);
-    assert.equal(outcome, 'right', JSON.stringify({ name, problems, difference }));
-  }
-});
 
 test('the shown price is found though a hidden, stale copy of it is found first', async () => {
   assert.equal((await trial('cards, CSS', 1013)).outcome, 'right');

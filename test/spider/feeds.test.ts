@@ -1,6 +1,4 @@
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
@@ -9,16 +7,7 @@ import { readXmlRecords } from '../../src/select/parse/xml-records.ts';
 import { Selection } from '../../src/select/selection.ts';
 import { gunzipped } from '../../src/spider/chunks.ts';
 import { Response } from '../../src/spider/response.ts';
-import { scratchFolder } from '../support/project.ts';
-
-const LARGE = 9 * 2 ** 20;
-const url = 'https://shop.example/feed';
-
-function onDisk(t, content, contentType) {
-  const path = join(scratchFolder(t), 'feed');
-  writeFileSync(path, content);
-  return () => new Response({ url, path, headers: { 'content-type': contentType } });
-}
+import { LARGE, onDisk, url } from '../support/large-bodies.ts';
 
 const inPieces = (text, size) => text.match(new RegExp(`.{1,${size}}`, 'gs')) ?? [];
 const soupOf = (tokens) =>
@@ -88,36 +77,6 @@ test('joined gzip files are read to the end', () => {
   for (const chunks of [members, [Buffer.concat(members)], [...members, Buffer.alloc(9)]]) {
     assert.equal(Buffer.concat([...gunzipped(chunks)]).toString(), 'ab');
   }
-});
-
-test('a loop over a large XML file gives what the whole document would', (t) => {
-  const items =
-    '<item id="1"><k>a</k><v>1</v><item id="2"/></item>x<g:item id="3"/><other><item id="4"><k>b</k></item></other>';
-  const xml = `<rss xmlns:g="urn:g"><channel><title>T</title><!--${' '.repeat(LARGE)}-->${items}</channel></rss>`;
-  const respond = onDisk(t, xml, 'application/xml');
-  const whole = respond().selector;
-  const reads = [
-    (item) => [item.get(), item.xpath('k/following-sibling::v').text(), item.css('v:nth-child(2)').text()],
-    (item) => item.xpath('//title').text(),
-    (item) => item.xpath('@id').xpath('../../title').text(),
-    (item) => item.xpath('count(preceding::item)').get(),
-    (item) => item.css('~ other k, item:first-child').getall(),
-  ];
-  for (const [method, path] of [
-    ['xpath', '//item'],
-    ['xpath', '/rss/channel/item'],
-    ['css', 'other > item'],
-    ['css', 'g|item'],
-  ]) {
-    for (const read of reads) assert.deepEqual(respond()[method](path).map(read), whole[method](path).map(read), path);
-    assert.equal(respond()[method](path).length, whole[method](path).length);
-  }
-
-  // The first records come before the end of the file is seen.
-  const cutShort = onDisk(t, xml.slice(0, -6), 'application/xml');
-  const [first] = cutShort().xpath('//item');
-  assert.equal(first.attrib.id, '1');
-  assert.throws(() => [...cutShort().css('item')], /cut short/);
 });
 
 test('truncated XML of any size is an error, unless it is read through the selector', () => {

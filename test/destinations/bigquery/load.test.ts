@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import fc from 'fast-check';
 import {
   exporterFor,
   NO_METADATA,
@@ -159,38 +158,4 @@ test('items go to their own datasets and tables; an invalid name refuses those r
     assert.match((await send({ BIGQUERY_TABLE: name })).refused[0].reason, /^BIGQUERY_TABLE/);
   }
   assert.deepEqual(bigquery.tables(), ['other.café list-1', 'scraped.2024', 'scraped.__crawlpipe_runs']);
-});
-
-test('under any faults, each mode ends with each row once', async (t) => {
-  const fault = fc.constantFrom(
-    undefined,
-    'drop',
-    'commit-then-drop',
-    { status: 500 },
-    { jobError: 'jobBackendError' },
-  );
-  const faults = fc.array(fault, { minLength: 12, maxLength: 18 });
-  for (const WRITE_MODE of ['append', 'upsert', 'replace']) {
-    const { bigquery, write, finish } = await openExporter(t, { WRITE_MODE, ITEM_KEY: ['n'] });
-    let count = 0;
-    const holds = async (planned) => {
-      const route = { table: `t${count++}` };
-      const meet = () => {
-        const left = [...planned];
-        bigquery.heal();
-        bigquery.fail('*', () => left.shift(), { times: Infinity });
-      };
-      for (const rows of [[{ n: 1 }], [{ n: 2, extra: { x: 1 } }]]) {
-        meet();
-        await write(rows, { route });
-      }
-      meet();
-      await finish({ route });
-      assert.deepEqual(
-        bigquery.rows(`scraped.${route.table}`).map(({ n }) => n),
-        [1, 2],
-      );
-    };
-    await fc.assert(fc.asyncProperty(faults, holds), { seed: 7, numRuns: 8 });
-  }
 });

@@ -2,11 +2,10 @@ import assert from 'node:assert/strict';
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import fc from 'fast-check';
 import { faultyDisk } from '../../support/faulty-disk.ts';
-import { FEED_FILES, feedRun, readFeed, writeFeed } from '../../support/feeds.ts';
+import { feedRun, readFeed, writeFeed } from '../../support/feeds.ts';
 import { scratchFolder } from '../../support/project.ts';
-import { atEveryStep, BATCHES, deliver, ids, OLD, rows } from './faulty-delivery.ts';
+import { atEveryStep, deliver, ids, OLD, rows } from './faulty-delivery.ts';
 
 for (const [name, line] of [
   ['items.jsonl', '{"id":"a-typed"}\n'],
@@ -26,23 +25,6 @@ for (const [name, line] of [
     });
   });
 }
-
-test('any series of faults, with another job writing the same rows in between, leaves each row once a job', async (t) => {
-  const disk = await faultyDisk(t);
-  const faults = fc.array(fc.tuple(fc.nat(24), fc.constantFrom('kill', 'full')), { minLength: 1, maxLength: 6 });
-  const property = fc.asyncProperty(fc.constantFrom(...FEED_FILES), faults, fc.nat(5), async (name, faults, visit) => {
-    const path = join(scratchFolder(t), name);
-    const expected = ids(BATCHES.flat());
-    async function afterFault(index) {
-      if (index !== visit) return;
-      await writeFeed(path, [BATCHES[0], rows('other', 1, { another: 'y' })]);
-      expected.push(...ids(BATCHES[0]), 'other0');
-    }
-    await deliver(disk, path, { batches: BATCHES, faults, afterFault });
-    assert.deepEqual(ids(await readFeed(path)).sort(), expected.sort());
-  });
-  await fc.assert(property, { seed: 4, numRuns: 80 });
-});
 
 test('jobs that append to one file at once lose nothing', async (t) => {
   for (const name of ['items.json', 'items.csv']) {

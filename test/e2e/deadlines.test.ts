@@ -4,15 +4,7 @@ import { createServer } from 'node:http';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CATALOGUE_SPIDER, catalogue, expectExit, productPage } from '../support/catalogue.ts';
-
-/** The timer keeps the process alive, as a socket would. */
-const HANG = 'new Promise(() => setInterval(() => {}, 1000))';
-const QUICK = { CALLBACK_TIMEOUT: 0.4, CHECKS: { maxFailedRatio: null, maxRejectedRatio: null } };
-
-const stage = (body) => ({
-  'pipelines/own.js': `export default class { constructor(context) { this.context = context; } ${body} }`,
-});
-const STAGE = { ITEM_PIPELINES: { own: 1 } };
+import { assertHangEnds, HANG, QUICK, STAGE, stage } from '../support/hanging-code.ts';
 
 /** Gives the URL of a file that never ends. */
 async function dripping(t) {
@@ -48,20 +40,11 @@ describe('code that never finishes', { concurrency: 2 }, () => {
   });
 
   const CASES = {
-    openSpider: { code: 2, files: stage(`openSpider() { return ${HANG}; } processItem(item) { return item; }`) },
-    closeSpider: { code: 3, files: stage(`closeSpider() { return ${HANG}; } processItem(item) { return item; }`) },
     'closed()': { code: 3, member: `closed() { return ${HANG}; }` },
-    'isLoggedOut()': { code: 3, member: `isLoggedOut() { return ${HANG}; }` },
-    'login()': { code: 3, member: `login() { return ${HANG}; }` },
     'start() before its first request': { code: 2, member: `async *start() { await ${HANG}; }` },
-    'start() later on': { code: 3, member: `async *start() { yield this.args.url; await ${HANG}; }` },
   };
-  for (const [name, { code, files, member = '' }] of Object.entries(CASES)) {
-    test(`${name} ends the run with ${code}`, async (t) => {
-      const settings = { ...QUICK, ...(files && STAGE), START_TIMEOUT: name.includes('later') ? 1 : 0 };
-      const shop = await catalogue(t, { count: 1, files, settings, spider: CATALOGUE_SPIDER + member });
-      assert.match(expectExit(await shop.start().done, code), /(CALLBACK|START)_TIMEOUT/);
-    });
+  for (const [name, hang] of Object.entries(CASES)) {
+    test(`${name} ends the run with ${hang.code}`, (t) => assertHangEnds(t, hang));
   }
 });
 

@@ -9,7 +9,8 @@ const compiled = new Map();
 
 function transform(options) {
   // Only `import.meta` puts the file's path into its code.
-  const key = options.source.includes('import.meta') ? options.filename + options.source : options.source;
+  const { source, filename, ts } = options;
+  const key = JSON.stringify([source, ts, source.includes('import.meta') && filename]);
   const result = compiled.get(key) ?? compiler.options.transform(options);
   // An error names its file.
   if (!result.error) compiled.set(key, result);
@@ -23,6 +24,6 @@ function transform(options) {
 export function compileAhead(projectDir, files) {
   const jiti = createJiti(join(projectDir, 'index.js'), { interopDefault: false, transform });
   for (const filename of [...files].filter(existsSync)) {
-    jiti.transform({ filename, source: readFileSync(filename, 'utf8'), ts: true, async: true });
+    jiti.transform({ filename, source: readFileSync(filename, 'utf8'), ts: filename.endsWith('.ts'), async: true });
   }
 }

@@ -43,7 +43,7 @@ export function project(t, files = {}) {
   function write(name, content) {
     mkdirSync(dirname(path(name)), { recursive: true });
     writeFileSync(path(name), content);
-    if (name.endsWith('.ts')) uncompiled.add(path(name));
+    if (/\.[jt]s$/.test(name)) uncompiled.add(path(name));
     needsOwnProcess ||= LOADED_BY_NODE.test(name);
   }
 

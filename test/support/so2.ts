@@ -1,4 +1,4 @@
-import { cpSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { h5py } from './h5py.ts';
 import { ROOT, shared } from './needs.ts';
@@ -12,8 +12,9 @@ export const granule = (name) => readFileSync(shared('data', 'so2', name));
 /** A project with the SO2 job. `counts` gives the rows of each granule in the default database. */
 export function so2Project(t, files = {}) {
   const folder = project(t, files);
-  for (const path of ['crawlers/so2.ts', 'crawlers/so2', 'pipelines/so2-quality.ts']) {
-    cpSync(join(ROOT, path), folder.path(path), { recursive: true });
+  const parts = readdirSync(join(ROOT, 'crawlers/so2')).map((name) => `crawlers/so2/${name}`);
+  for (const path of ['crawlers/so2.ts', ...parts, 'pipelines/so2-quality.ts']) {
+    folder.write(path, readFileSync(join(ROOT, path)));
   }
   const counts = () =>
     Object.fromEntries(folder.sql('select granule, count(*) from so2 group by granule').map(Object.values));

@@ -11,15 +11,15 @@ import { type Output, PREPARE_START, Spider, type StartOutput } from './spider.t
 import type { SpiderTable } from './spider-table.ts';
 
 const SINCE_IGNORED =
-  'sitemapSince is ignored, because a group of a merge key is replaced as a whole and would lose the rows of the pages ' +
-  'that are left out. If each group comes from one page, leave the older pages out in sitemapFilter().';
+  'sitemapSince is ignored, because a table or a group of a merge key is replaced as a whole and would lose the rows of ' +
+  'the pages that are left out. If that is intended, or each group comes from one page, leave them out in sitemapFilter().';
 
 /** A pattern for URLs, and the method, or its name, that gets their pages. */
 export type SitemapRule = readonly [Pattern, NonNullable<RequestOptions['callback']>];
 
 /** Whether the spider leaves unchanged pages out, so that its run cannot tell what is gone. */
 export function isNarrowed(spider: Spider): boolean {
-  return spider instanceof SitemapSpider && spider.sitemapSince !== undefined && !replacesGroups(spider);
+  return spider instanceof SitemapSpider && spider.sitemapSince !== undefined && !replacesRows(spider);
 }
 
 /**
@@ -38,7 +38,7 @@ export class SitemapSpider extends Spider {
   sitemapFollow: readonly Pattern[] = [''];
   /** Whether to fetch each page's versions in other languages too. */
   sitemapAlternateLinks = false;
-  /** Leaves out the pages whose `lastmod` is earlier. Pages without one are kept, and all are under a merge key. */
+  /** Leaves out the pages whose `lastmod` is earlier. Pages without one are kept, and all are under `replace` or a merge key. */
   sitemapSince?: Date | string;
 
   override start(): StartOutput {
@@ -103,9 +103,12 @@ export class SitemapSpider extends Spider {
   }
 }
 
-function replacesGroups({ settings: { WRITE_MODE, MERGE_KEY }, tables = {} }: Spider): boolean {
+function replacesRows({ settings: { WRITE_MODE, MERGE_KEY }, tables = {} }: Spider): boolean {
   const all: SpiderTable[] = [{}, ...Object.values(tables)];
-  return all.some(({ writeMode = WRITE_MODE, mergeKey = MERGE_KEY }) => writeMode === 'upsert' && mergeKey.length > 0);
+  return all.some(
+    ({ writeMode = WRITE_MODE, mergeKey = MERGE_KEY }) =>
+      writeMode === 'replace' || (writeMode === 'upsert' && mergeKey.length > 0),
+  );
 }
 
 /** The last moment that a `lastmod` may stand for, or NaN where that is unknown. */

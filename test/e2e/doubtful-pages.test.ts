@@ -28,14 +28,16 @@ async function twoMonths(t, code, settings) {
   return { app, state, run: (env = {}) => app.run(['shop', '-a', `url=${site.url()}`], { env }) };
 }
 
-test('a group of a merge key keeps the rows of pages from before sitemapSince', async (t) => {
-  const code = `tables = { shop: { writeMode: 'upsert', mergeKey: 'year' } };
+for (const options of ["writeMode: 'upsert', mergeKey: 'year'", "writeMode: 'replace'"]) {
+  test(`a table with ${options} keeps the rows of pages from before sitemapSince`, async (t) => {
+    const code = `tables = { shop: { ${options} } };
     sitemapSince = process.env.SINCE;
     *parse({ text }) { yield { year: 2024, id: text }; }`;
-  const { app, run } = await twoMonths(t, code, {});
-  for (const env of [{}, SINCE]) expectExit(await run(env), 0);
-  assert.deepEqual(app.sql('SELECT id FROM shop ORDER BY id'), [{ id: '/1' }, { id: '/3' }]);
-});
+    const { app, run } = await twoMonths(t, code, {});
+    for (const env of [{}, SINCE]) expectExit(await run(env), 0);
+    assert.deepEqual(app.sql('SELECT id FROM shop ORDER BY id'), [{ id: '/1' }, { id: '/3' }]);
+  });
+}
 
 describe('a history', { concurrency: true }, () => {
   test('keeps the item of a page that has lost its key, and closes one that is gone', async (t) => {

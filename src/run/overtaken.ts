@@ -7,7 +7,7 @@ import type { Journal } from '../journal/journal.ts';
 import type { StoredRun } from './history.ts';
 import { waitingGroupsOf } from './measure.ts';
 import type { Setup } from './plan.ts';
-import { isOver, type TableState } from './state.ts';
+import { isOver, OLDER_ROWS, type TableState } from './state.ts';
 import { targetAt } from './targets.ts';
 
 /** By table, the version that its file had when the run ended. */
@@ -72,8 +72,16 @@ async function hasLaterRows(destination: Destination, target: Target, own: RunTa
   const { mode, route, mergeKey } = target;
   if (mode !== 'replace' && mergeKey.length === 0) return false;
   const contents = await destination.inspect?.(route).catch(() => undefined);
-  if (contents?.newestAt === undefined || !isSince(own.run.activeAt, contents.newestAt)) return false;
+  const since = wasOvertakenInCrawl(own) ? own.run.startedAt : own.run.activeAt;
+  if (contents?.newestAt === undefined || !isSince(since, contents.newestAt)) return false;
   return mode === 'replace' || hasLaterGroup(destination, target, contents, own);
+}
+
+/** Its checks have found that a later run had replaced the table. A run of stored pages fails the same check for its age. */
+function wasOvertakenInCrawl({ run, table }: RunTable): boolean {
+  const { failedChecks, terms } = run.state;
+  const isLive = terms.replays === undefined && run.newestCachedAt === undefined;
+  return isLive && failedChecks.some(({ name, protects }) => name === OLDER_ROWS && protects === tableIdOf(table));
 }
 
 /** The run would double rows in such a group, or put its older pages or a part of them in place of the later run's. */

@@ -120,6 +120,7 @@ describe('jobs of one spider', { concurrency: 2 }, () => {
       return 'over';
     });
     expectExit(await crawl(1), 3);
+    expectExit(await shop.app.run(['publish', 'shop', '-a', 'day=1']), 2);
     assert.deepEqual(shop.app.sql('SELECT id FROM shop'), [{ id: 'new' }]);
   });
 

@@ -37,15 +37,13 @@ export class KeyLog {
 
   /** What one run has seen, or all runs before it. Keys of other fields say nothing. */
   *read({ sink, route }: TableAddress, key: readonly string[], runs: '=' | '<', run: number): Generator<PageKeys> {
-    // Names that differ only in letter case may be one table, which then has the items of both.
-    const collation = runs === '=' ? 'NOCASE' : 'BINARY';
-    const ids = `SELECT id, route FROM page_keys WHERE sink = ? AND route = ? COLLATE ${collation} AND run ${runs} ?`;
+    const ids = `SELECT id FROM page_keys WHERE sink = ? AND route = ? AND run ${runs} ?`;
     const sql = 'SELECT id, run, page, fetched_at AS fetchedAt, keys FROM page_keys WHERE id = ?';
-    for (const { id, route: spelling } of this.#connection.all<{ id: number; route: string }>(ids, sink, route, run)) {
+    for (const { id } of this.#connection.all<{ id: number }>(ids, sink, route, run)) {
       const stored = this.#connection.get<StoredKeys>(sql, id) as StoredKeys;
       const keys = unpack<RowColumns>(stored.keys);
       if (JSON.stringify(keys.names) === JSON.stringify(key)) yield { ...stored, keys };
-      else if (spelling === route) this.#delete(id);
+      else this.#delete(id);
     }
   }
 

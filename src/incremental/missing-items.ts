@@ -3,7 +3,7 @@ import { tableIdOf } from '../delivery/sink.ts';
 import { keyOf } from '../item/identity.ts';
 import { filterColumns, type RowColumns } from '../item/rows.ts';
 import type { TableAddress } from './incremental.ts';
-import type { KeyLog } from './key-log.ts';
+import type { KeyLog, PageKeys } from './key-log.ts';
 import type { Evidence } from './removals.ts';
 
 /** An item that a table has and a run has not met. */
@@ -31,6 +31,8 @@ export interface ComparedKeys {
 export interface Search {
   readonly log: KeyLog;
   readonly table: TableAddress;
+  /** The names under which the run has given items to that table. */
+  readonly spellings: readonly TableAddress[];
   readonly key: readonly string[];
   readonly run: number;
   /** The time of the run's oldest page. What was seen later is beyond the run's knowledge. */
@@ -42,12 +44,13 @@ export interface Search {
 const [UNTRACED, GONE, BEHIND_GAP, SEEN_LATER, PRESENT] = [0, 1, 2, 3, 4];
 
 /** Also drops from the log what the run has made useless: the earlier pages of the items that it met. */
-export function compareKeys(current: CurrentKeys, { log, table, key, run, timeMs, evidence }: Search): ComparedKeys {
+export function compareKeys(current: CurrentKeys, search: Search): ComparedKeys {
+  const { log, table, key, run, timeMs, evidence } = search;
   const { covers, moved } = evidence;
   const findings = new Uint8Array(current.count).fill(UNTRACED);
   const unstored: RowColumns[] = [];
   let mostOnPage = 0;
-  for (const { keys } of log.read(table, key, '=', run)) {
+  for (const { keys } of givenPages(search)) {
     mostOnPage = Math.max(mostOnPage, keys.length);
     const places = current.placesOf(keys);
     for (const place of places) if (place >= 0) findings[place] = PRESENT;
@@ -83,4 +86,8 @@ export function compareKeys(current: CurrentKeys, { log, table, key, run, timeMs
   const awaited = moved.among(tableIdOf(table), left.map(idOf), { timeMs, hasSeveralOnPage: () => mostOnPage > 1 });
   const judged = (item: MissingItem): MissingItem => (awaited.has(idOf(item)) ? { ...item, status: 'unsure' } : item);
   return { current, missing: awaited.size === 0 ? missing : missing.map(judged), unstored, timeMs };
+}
+
+function* givenPages({ log, spellings, key, run }: Search): Generator<PageKeys> {
+  for (const table of spellings) yield* log.read(table, key, '=', run);
 }

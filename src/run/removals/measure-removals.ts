@@ -4,6 +4,7 @@ import { waitingRowsOf } from '../../delivery/delivery-counts.ts';
 import type { Destination } from '../../delivery/destination.ts';
 import type { Output } from '../../delivery/output.ts';
 import { tableIdOf } from '../../delivery/sink.ts';
+import type { TableAddress } from '../../incremental/incremental.ts';
 import { KeyLog } from '../../incremental/key-log.ts';
 import { compareKeys, type MissingItem } from '../../incremental/missing-items.ts';
 import type { Row } from '../../item/item.ts';
@@ -85,7 +86,9 @@ async function findRemovals(
   const fields = output.target.key;
   const timeMs = time.getTime();
   const evidence = evidenceOf(record, parts);
-  const compared = compareKeys(current, { log, table: output, key: fields, run: record.number, timeMs, evidence });
+  const spellings = log.tablesOf(record.number).filter((table) => maySpell(table, output, destination));
+  const search = { log, table: output, spellings, key: fields, run: record.number, timeMs, evidence };
+  const compared = compareKeys(current, search);
   const { missing, unstored } = compared;
   // Another job, or this one on another disk, may have removed an item that the run has left out for being unchanged.
   if (record.state.terms.isIncremental) {
@@ -137,4 +140,10 @@ export async function measureAgain(output: Output, destination: Destination, run
 function isLeftToOthers(item: MissingItem, { ownerOf, isKnown }: Share): boolean {
   const owner = ownerOf(item);
   return item.status !== 'seen later' && owner !== 'this job' && !(isKnown && owner === 'another job');
+}
+
+/** Names that differ only in letter case may be one table, which then has the items of both. */
+function maySpell(table: TableAddress, output: TableAddress, destination: Destination): boolean {
+  const nameOf = ({ route }: TableAddress) => destination.labelOf(JSON.parse(route)).toLowerCase();
+  return table.sink === output.sink && nameOf(table) === nameOf(output);
 }

@@ -4,6 +4,7 @@ import type { ResponseMeta } from '../fetch/response-meta.ts';
 import type { Problem } from '../fetch/transport.ts';
 import type { KeyRecorder } from '../incremental/key-recorder.ts';
 import { holdsCredential, type KnownPage, type PageMemory } from '../incremental/page-memory.ts';
+import { forgetPage, isKnownPage } from '../incremental/ways.ts';
 import type { Entry, RequestResult } from '../journal/frontier.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { RoutedRows } from '../journal/outbox.ts';
@@ -159,7 +160,7 @@ export class Committer {
 
   /** `requests` is left out when there were too many to keep. */
   #finish(entry: Entry, outcome: Outcome, result: PipelineResult, draft: Draft, requests?: Yield['requests']): void {
-    const { delivery, stats, memory, recorder, state, close, mask } = this.#parts;
+    const { journal, delivery, stats, memory, recorder, state, close, mask } = this.#parts;
     const { etag, lastModified, status, stored } = outcome.responseMeta ?? {};
     // A stage may have dropped an item only because it could not fetch what the item needs.
     if (result.metOutage && result.hasOwnDrops) {
@@ -176,15 +177,19 @@ export class Committer {
     const isComplete = !result.lacksFiles && !result.metOutage;
     const mayBeSkipped = memory && isRepeatable && isComplete && requests && (etag ?? lastModified) !== undefined;
     const isLasting = mayBeSkipped && !requests.some((request) => holdsCredential(request, mask));
+    const isEmpty = result.isBlank && requests?.length === 0 && !isNotFound(status);
+    // A page that has never been read in full may hold any item, so it must not pass for a known detail page.
+    const isDoubtful = outcome.kind === 'failed' || !isWhole || (isEmpty && !isLasting);
+    const staysUnknown = isDoubtful && (memory ?? recorder) !== undefined && !isKnownPage(journal, entry.request);
     memory?.remember(entry, result, isLasting ? { requests, etag, lastModified } : undefined);
     recorder?.save(entry, result);
+    if (staysUnknown) forgetPage(journal, entry.request);
 
     if (outcome.kind === 'failed') {
       this.fail(entry, outcome.problem, items);
     } else if (outcome.kind === 'ignored') {
       this.ignore(entry, outcome, items);
     } else {
-      const isEmpty = result.isBlank && requests?.length === 0 && !isNotFound(status);
       this.#end(entry, 'ok', { status, items, isEmpty: isEmpty || undefined, isPartial: !isWhole || undefined });
       // Items from start() count as a request only while they wait, or if they are lost.
       if (entry.request.callback === START_ITEMS) stats.record.requests.total -= 1;

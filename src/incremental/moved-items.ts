@@ -1,10 +1,9 @@
 // An item that has left its page may have moved to another one, which the run has failed to see.
 
-import { fingerprintOf } from '../journal/fingerprint.ts';
-import type { Trace } from '../journal/frontier.ts';
 import type { Journal } from '../journal/journal.ts';
 import { DAY_MS } from '../time.ts';
 import type { Gaps } from './removals.ts';
+import { isKnownPage } from './ways.ts';
 
 /** A large crawl has some gap in every run, and must still remove items. */
 const PATIENCE_MS = 3 * DAY_MS;
@@ -61,16 +60,11 @@ export class MovedItems {
       if (items > (mostItems.get(callback) ?? 0)) mostItems.set(callback, items);
       // What the spider may not fetch is never among its items.
       if (trace.state === 'skipped' || !this.#gaps.includes(trace)) continue;
-      if (!this.#isKnown(trace)) return 'any';
+      if (!isKnownPage(this.#journal, trace.request)) return 'any';
       unseen.add(callback);
     }
     const most = Math.max(0, ...[...unseen].map((callback) => mostItems.get(callback) ?? Infinity));
     if (most === Infinity) return 'any';
     return most > 1 ? 'several items' : 'none';
-  }
-
-  #isKnown({ request }: Trace): boolean {
-    const sql = 'SELECT 1 FROM pages WHERE fingerprint = ?';
-    return this.#journal.connection.get(sql, fingerprintOf(request)) !== undefined;
   }
 }

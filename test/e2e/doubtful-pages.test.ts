@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { describe, test } from 'node:test';
 import { catalogue, expectExit, productPage, range } from '../support/catalogue.ts';
+import { jsonShop } from '../support/json-shop.ts';
 import { project, spiderSource } from '../support/project.ts';
 import { serve } from '../support/site.ts';
 
@@ -133,6 +134,26 @@ describe('a history', { concurrency: true }, () => {
       { tags: null, valid_to: null },
     ]);
   });
+
+  test("keeps the items of the spider's own table when others spell its name differently", async (t) => {
+    const shop = await jsonShop(t, { '/': { items: [{ id: 'a' }, { id: 'b', SQL_TABLE: 'Shop' }] } });
+    for (const _ of [1, 2]) await shop.passes(HISTORY);
+    assert.deepEqual(currentOf(shop.app), ['a', 'b']);
+  });
+
+  for (const [fault, page] of Object.entries({ 'lacks its key': { items: [{ id: '' }] }, 'is missing': {} })) {
+    test(`keeps an item that has a new address, where it ${fault}`, async (t) => {
+      const pages = { '/a': { items: [{ id: 'a' }] }, '/b': { items: [{ id: 'b' }] }, '/new-b': page };
+      const parse = `*parse(response) { yield* response.followAll({ urls: response.json().links, callback: this.product }); }
+        *product(response) { yield* response.json().items ?? []; }`;
+      const shop = await jsonShop(t, pages, { parse });
+      for (const link of ['/b', '/new-b', '/new-b']) {
+        pages['/'] = { links: ['/a', link] };
+        await shop.passes(LENIENT);
+      }
+      assert.deepEqual(currentOf(shop.app), ['a', 'b']);
+    });
+  }
 
   test('removes nothing after an item without a key, if the pages of its rows are not known', async (t) => {
     const spider = `${LINKS} *product(response) { yield response.json(); }`;

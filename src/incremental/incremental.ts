@@ -6,7 +6,7 @@ import type { Row } from '../item/item.ts';
 import type { Journal } from '../journal/journal.ts';
 import { IN_FULL } from '../log/printable.ts';
 import type { Job } from '../project/job.ts';
-import { DEFAULT_TABLE, type Tables } from '../project/tables.ts';
+import { DEFAULT_TABLE, isUpsertedByKey, type Tables } from '../project/tables.ts';
 import { SETTING_SCHEMAS } from '../settings/schema.ts';
 import { groupKey } from './findings.ts';
 import { PageMemory, type PageMemoryParts } from './page-memory.ts';
@@ -174,8 +174,11 @@ export class Incremental {
     for (const [place, time] of times.entries()) {
       const stored = keyOf(current.keyAt(place), fields);
       const key = isMerged ? groupKey(stored) : stored;
-      const isOwn = time - slackMs <= (lost.get(key) ?? -Infinity);
-      lost.delete(key);
+      const ownTime = lost.get(key) ?? -Infinity;
+      const isOwn = time - slackMs <= ownTime;
+      // The job's row was lost if an older one stands in its place. A version or a group may well be older than its pages.
+      const isOlder = isUpsertedByKey(target) && slackMs === 0 && current.isNewer(place) && time < ownTime;
+      if (!isOlder) lost.delete(key);
       if (current.isNewer(place) && !isOwn) this.#versions.doubtBefore(scope, key, time - slackMs);
     }
     // Other jobs' rows can hide from a count that this one's are gone.

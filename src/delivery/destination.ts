@@ -187,6 +187,8 @@ export interface Destination {
   fileOf?(route: Route): string | undefined;
   /** Gives nothing if that file does not exist. */
   inspectFile?(route: Route): Promise<FileState | undefined>;
+  /** Whether a run's rows wait beside that file to replace it. Only a destination that swaps its files in has this. */
+  hasStagedRows?(route: Route, run: RunInfo): boolean;
   /** Whether the file is gone that has had a run's rows. With `isStaged`, they were waiting to be swapped in. */
   hasLostFile?(route: Route, run: RunInfo, options: { isStaged: boolean }): boolean;
   /**

@@ -11,6 +11,7 @@ export function dryRunOf(destination: Destination): Destination {
     labelOf: (route) => destination.labelOf(route),
     fileOf: destination.fileOf?.bind(destination),
     inspectFile: destination.inspectFile?.bind(destination),
+    hasStagedRows: destination.hasStagedRows?.bind(destination),
     hasLostFile: destination.hasLostFile?.bind(destination),
     open: (targets) => destination.open(targets),
     write: (batch) => destination.plan(batch),

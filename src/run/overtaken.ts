@@ -42,7 +42,7 @@ export async function overtakenTablesOf(run: StoredRun, { sinks, tables }: Setup
     const target = targetAt(sink, table.route, tables);
     const file = await replacedFileOf(table, destination);
     const isOvertaken = file
-      ? isLaterFile(file, { run, table, journal })
+      ? isLaterFile(file, destination, { run, table, journal })
       : await hasLaterRows(destination, target, { run, table, journal });
     if (isOvertaken) labels.push(destination.labelOf(target.route));
   }
@@ -60,12 +60,20 @@ async function replacedFileOf({ mode, route }: TableState, destination: Destinat
   return mode === 'replace' ? destination.inspectFile?.(JSON.parse(route)).catch(() => undefined) : undefined;
 }
 
-function isLaterFile({ version, modifiedAt }: FileState, { run, table, journal }: RunTable): boolean {
+function isLaterFile({ version, modifiedAt }: FileState, destination: Destination, own: RunTable): boolean {
+  const { run, table, journal } = own;
   const known = journal.runStore<string>(FILE_VERSIONS).get(tableIdOf(table));
   if (version === known) return false;
-  if (table.phase === 'held') return isSince(run.activeAt, modifiedAt);
+  if (table.phase === 'held' || awaitsSwap(destination, own)) return isSince(run.activeAt, modifiedAt);
   // An unfinished run may have written the file itself just before it was killed.
   return isOver(run.state) && known !== undefined && isSince(run.startedAt, modifiedAt);
+}
+
+/** Whether a run was stopped after its checks, but surely before its rows had replaced the file. */
+function awaitsSwap(destination: Destination, { run, table }: RunTable): boolean {
+  if (destination.hasStagedRows === undefined) return false;
+  const { stored = 0, delivered = 0 } = run.deliveries.get(tableIdOf(table)) ?? {};
+  return (stored > 0 && delivered === 0) || destination.hasStagedRows(JSON.parse(table.route), run);
 }
 
 async function hasLaterRows(destination: Destination, target: Target, own: RunTable): Promise<boolean> {

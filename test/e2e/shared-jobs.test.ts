@@ -75,6 +75,15 @@ describe('jobs of one spider', { concurrency: 2 }, () => {
     assert.deepEqual(app.sql('SELECT DISTINCT price FROM shop'), [{ price: 1 }]);
   });
 
+  test('export an item again whose row has given way to an older one', async (t) => {
+    const shop = await jsonShop(t, { '/': { items: [{ id: 'a', price: 2 }] } });
+    const settings = { ...BY_ID, INCREMENTAL: true };
+    await shop.passes(settings);
+    shop.execute("UPDATE shop SET price = 1, scraped_time = '2020-01-01T00:00:00.001Z'");
+    await shop.passes(settings);
+    assert.deepEqual(shop.prices(), ['a=2']);
+  });
+
   test('take over the rows from before there were claims, if no other job has written any', async (t) => {
     const categories = { tea: ['a', 'b', 'c'] };
     const shop = await shopWith(t, categories);
@@ -122,6 +131,21 @@ describe('jobs of one spider', { concurrency: 2 }, () => {
     expectExit(await crawl(1), 3);
     expectExit(await shop.app.run(['publish', 'shop', '-a', 'day=1']), 2);
     assert.deepEqual(shop.app.sql('SELECT id FROM shop'), [{ id: 'new' }]);
+  });
+
+  test("do not swap their staged rows in for a later day's file", async (t) => {
+    const pages = { '/': { items: [{ id: 'old' }] } };
+    // The file cannot be replaced while a folder has its name.
+    const members = `async closed() {
+      if (process.env.BLOCK) (await import('node:fs')).mkdirSync(process.env.BLOCK + '/inner', { recursive: true });
+    }`;
+    const shop = await jsonShop(t, pages, { members });
+    const crawl = (day, env) => shop.app.run(['shop', '-a', `day=${day}`, '-O', 'out.jsonl'], { env });
+    expectExit(await crawl(1, { BLOCK: shop.app.path('out.jsonl') }), 4);
+    rmSync(shop.app.path('out.jsonl'), { recursive: true });
+    pages['/'].items = [{ id: 'new' }];
+    for (const day of [2, 1]) expectExit(await crawl(day), 0);
+    assert.deepEqual(shop.app.jsonLines('out.jsonl'), [{ id: 'new' }]);
   });
 
   test('start anew if a later day has replaced the file since they were stopped', async (t) => {

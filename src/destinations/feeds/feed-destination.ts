@@ -21,7 +21,7 @@ import type { FeedOptions } from './feed-options.ts';
 import { checkWritable, isStream, realFile } from './feed-path.ts';
 import { checkpointOfTable } from './feed-tables.ts';
 import type { FeedWriter } from './feed-writer.ts';
-import { FileWriter, workFolderOf } from './file-writer.ts';
+import { FileWriter, hasWaitingReplacement, workFolderOf } from './file-writer.ts';
 import { formatNamed } from './formats/registry.ts';
 import { Renderer } from './renderer.ts';
 import { StreamWriter } from './stream-writer.ts';
@@ -50,6 +50,11 @@ class LocalFeed extends Feed implements PipelinedDestination {
     const path = this.fileOf(route);
     const stats = path === undefined ? undefined : statSync(path, { throwIfNoEntry: false });
     return stats && { version: `${stats.mtimeMs} ${stats.size}`, modifiedAt: stats.mtime };
+  }
+
+  hasStagedRows(route: Route, run: RunInfo): boolean {
+    const path = this.fileOf(route);
+    return path !== undefined && hasWaitingReplacement(path, run.id);
   }
 
   hasLostFile(route: Route, run: RunInfo, { isStaged }: { isStaged: boolean }): boolean {

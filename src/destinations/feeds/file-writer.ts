@@ -37,6 +37,10 @@ export function workFolderOf(path: string): string {
   return join(dirname(path), `.${basename(path)}.crawlpipe`);
 }
 
+export function hasWaitingReplacement(path: string, runId: string): boolean {
+  return new Spool(workFolderOf(path), runId + REPLACEMENT_SUFFIX).hasRows;
+}
+
 /** One run's writes to a file. Rows are appended in place where the format allows, and else wait for a new file. */
 export class FileWriter implements FeedWriter {
   readonly #options: FileWriterOptions;

@@ -18,6 +18,11 @@ export class Spool {
     return existsSync(this.#waiting) ? readdirSync(this.#waiting).filter((name) => name !== 'draft').length : 0;
   }
 
+  /** Whether it has rows that are not in the feed, even if a swap was cut short. */
+  get hasRows(): boolean {
+    return this.count > 0 || existsSync(join(this.#leaving, 'draft'));
+  }
+
   get sizeBytes(): number {
     return this.#paths().reduce((total, path) => total + sizeOf(path), 0);
   }

@@ -36,6 +36,8 @@ interface Progress {
   batches: number;
   /** The stored items that a table would hold twice if they came again with a change. */
   unkeyed: number;
+  /** The most of them that one pass has given. Several passes with changes store more than any of them gives. */
+  longestPass?: number;
 }
 
 export interface StartItemsParts {
@@ -60,6 +62,7 @@ export class StartItems {
   readonly #pass = randomInt(2 ** 47);
   readonly #snapshotter = new Snapshotter();
   readonly #unkeyed = { earlier: 0, repeated: 0, fresh: 0 };
+  readonly #longestEarlierPass: number;
   #open: Batch | undefined;
   #gathered = 0;
   #waiting = 0;
@@ -71,6 +74,7 @@ export class StartItems {
     this.#saved = parts.journal.runStore('start');
     this.#progress = this.#saved.get('items') ?? { batches: 0, unkeyed: 0 };
     this.#unkeyed.earlier = this.#progress.unkeyed;
+    this.#longestEarlierPass = this.#progress.longestPass ?? this.#progress.unkeyed;
     parts.journal.beforeEachCommit(() => this.flush());
   }
 
@@ -81,7 +85,7 @@ export class StartItems {
   /** For a `start()` that was resumed from its beginning and has ended: why its table may hold items twice. */
   get fault(): string | undefined {
     const { earlier, repeated, fresh } = this.#unkeyed;
-    if (repeated === earlier || repeated + fresh < earlier) return undefined;
+    if (repeated === earlier || repeated + fresh < this.#longestEarlierPass) return undefined;
     return (
       `After the resume, start() yielded ${countOf(earlier - repeated, 'item')} differently from the first time, so some may be stored twice. ` +
       'Either upsert the items by a key and write no feed, or let a stage add the values that change, such as the time.'
@@ -132,6 +136,7 @@ export class StartItems {
     if (this.#parts.takesRepeats(this.#parts.tables.of(item))) return isNew;
     this.#unkeyed[isNew ? 'fresh' : 'repeated'] += 1;
     if (isNew) this.#progress.unkeyed += 1;
+    this.#progress.longestPass = Math.max(this.#longestEarlierPass, this.#unkeyed.fresh + this.#unkeyed.repeated);
     return isNew;
   }
 

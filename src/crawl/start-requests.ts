@@ -9,6 +9,9 @@ import type { Store } from '../store.ts';
 import type { TakesRepeats } from './repeats.ts';
 import type { RequestFilter } from './request-filter.ts';
 
+/** The most requests that one pass of `start()` has given. Several passes with changes queue more than any of them gives. */
+const LONGEST_PASS = 'longest pass';
+
 /** How many equal requests of earlier passes of `start()` this pass has yet to give. */
 type Awaited = [pass: number, copies: number];
 
@@ -26,12 +29,20 @@ export class StartRequests {
   readonly #awaited: Store<Awaited>;
   readonly #pass = randomInt(2 ** 47);
   readonly #earlier: number;
+  readonly #longestEarlierPass: number;
   #given = 0;
 
   constructor(parts: StartRequestsParts) {
     this.#parts = parts;
     this.#awaited = parts.journal.runStore('start requests');
     this.#earlier = parts.record.requests.start;
+    const progress = parts.journal.runStore<number>('start');
+    this.#longestEarlierPass = progress.get(LONGEST_PASS) ?? this.#earlier;
+    let saved = this.#longestEarlierPass;
+    parts.journal.beforeEachCommit(() => {
+      if (this.#given > saved) progress.set(LONGEST_PASS, this.#given);
+      saved = Math.max(saved, this.#given);
+    });
   }
 
   /**
@@ -42,7 +53,7 @@ export class StartRequests {
     const { record, tables, takesRepeats } = this.#parts;
     const repeated = this.#given - (record.requests.start - this.#earlier);
     const changed = this.#earlier - repeated;
-    if (changed <= 0 || changed < repeated || this.#given < this.#earlier) return undefined;
+    if (changed <= 0 || changed < repeated || this.#given < this.#longestEarlierPass) return undefined;
     if (tables.expected.every(takesRepeats)) return undefined;
     return (
       `After the resume, start() yielded ${countOf(changed, 'request')} differently from the first time, so their rows may be stored twice. ` +

@@ -47,6 +47,21 @@ test('a resumed start() whose items have changed fails the run', async (t) => {
   assert.match(stderr, /1,000 items/);
 });
 
+for (const [kind, value] of Object.entries({ items: '{ pass }', requests: "this.args.url + '?pass=' + pass" })) {
+  test(`so does one whose ${kind} have changed in each of several passes`, async (t) => {
+    const site = await serve(t, () => 'page');
+    const spider = spiderSource(`async *start() {
+      const pass = process.env.PASS;
+      if (pass !== 'last') this.events.on('itemScraped', () => process.kill(process.pid, 'SIGTERM'));
+      yield ${value};
+      if (pass !== 'last') await new Promise((resolve) => setTimeout(resolve, 60_000).unref());
+    } *parse() { yield { id: 1 }; }`);
+    const folder = project(t, { 'crawlers/site.ts': spider });
+    const run = async (PASS) => (await folder.run(['site', '-a', `url=${site.url()}`], { env: { PASS } })).code;
+    assert.deepEqual([await run('first'), await run('second'), await run('last')], [143, 143, 3]);
+  });
+}
+
 test('a history takes the items that have changed before start() is resumed, but a feed does not', async (t) => {
   const spider = spiderSource(`async *start() {
     yield { id: 1, price: process.env.PRICE };

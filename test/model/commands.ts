@@ -226,12 +226,12 @@ function replay(model, world, drawn) {
 async function backfill(model, world, change) {
   const spider = model.spiders.shop;
   if (spider.openRuns.length > 0) return;
-  const { exit, served } = await run(model, world, { isArchived: true });
+  const { exit, served, runId } = await run(model, world, { isArchived: true });
   changeProduct(model, world, change);
   const later = await run(model, world, { isArchived: true });
   if (exit === 2) return;
   const archived = new Map([...served].map(([path, page]) => [path, { ...page, isCached: true }]));
-  const command = { name: 'replay', start: 'auto', runsAgo: 1, followsFailure: later.exit === 3 };
+  const command = { name: 'replay', start: 'auto', archivedId: runId, followsFailure: later.exit === 3 };
   await perform(model, world, spider, { archived, terms: spider.terms, command });
 }
 

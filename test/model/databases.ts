@@ -30,7 +30,8 @@ export function newScope() {
 function sqlite(scope, dir) {
   const database = new Database(join(dir, 'items.db'));
   scope.after(() => database.close());
-  const has = (table) => database.prepare('SELECT 1 FROM sqlite_master WHERE name = ?').get(table) !== undefined;
+  const has = (table) =>
+    database.prepare('SELECT 1 FROM sqlite_master WHERE name = ? COLLATE NOCASE').get(table) !== undefined;
   return {
     settings: { SQL_URL: `sqlite:${join(dir, 'items.db')}` },
     read: (table) => (has(table) ? database.prepare(`SELECT * FROM ${table} ORDER BY rowid`).all() : undefined),

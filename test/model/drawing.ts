@@ -13,7 +13,7 @@ export function sometimes(isOn, times, rare, usual = undefined) {
 export const flag = (isOn, times) => sometimes(isOn, times, fc.constant(true));
 
 /** `steps` has, by name, the features that a step needs, its weight, what it draws and what it does. */
-export function commandsFrom(steps, on, context) {
+export function commandsFrom(steps, on, context, maxCommands = 16) {
   const possible = Object.entries(steps).filter(([, { needs = [] }]) => needs.every(on));
   const weighted = possible.map(([name, { weight = 1, draw = () => ({}), act }]) => ({
     weight,
@@ -23,5 +23,5 @@ export function commandsFrom(steps, on, context) {
       toString: () => `${name}${JSON.stringify(drawn).replace('{}', '')}`,
     })),
   }));
-  return fc.commands([fc.oneof(...weighted)], { maxCommands: 16, size: 'max' });
+  return fc.commands([fc.oneof(...weighted)], { maxCommands, size: 'max' });
 }

@@ -7,6 +7,7 @@ import { createSpider } from '../../src/project/find-spiders.ts';
 import { cacheDirOf, loadJob, namedJob } from '../../src/project/job.ts';
 import { archiveDirOf, archivedRunsIn, replayedOf } from '../../src/run/archive/archived-runs.ts';
 import { EXIT_CODES, runJob } from '../../src/run/run-job.ts';
+import { SPIDERS } from './nights/spiders.ts';
 import ModelSpider, { gate } from './spider.ts';
 
 export const SPIDER_FILE = `${import.meta.dirname}/spider.ts`;
@@ -17,10 +18,11 @@ export const SPIDER_FILE = `${import.meta.dirname}/spider.ts`;
  * The crawl waits for what it returns.
  */
 export async function drive(call) {
-  const { projectDir, file, spider: terms, settings, command, killAt, signal, onStart } = call;
+  const { projectDir, file, spider: terms, settings, command, killAt, signal, onStart, onStartItems } = call;
   const { args, name } = call.job;
   process.env.MODEL_SPIDER = JSON.stringify(terms);
-  const spider = createSpider(ModelSpider, args);
+  const spider = createSpider(SPIDERS[terms.kind] ?? ModelSpider, args);
+  gate.onStartItems = onStartItems;
   spider.events.on('runStarted', (event) => {
     gate.opened = onStart(event);
   });
@@ -29,7 +31,7 @@ export async function drive(call) {
     const sources = { projectDir, overrides: [{ source: '-s', values: settings }] };
     const job = namedJob(await loadJob({ spider, file }, args, sources), name);
     const log = new Log({ level: process.env.MODEL_LOG ?? 'CRITICAL', format: 'text', mask: job.mask });
-    if (command.name === 'replay' && !command.runsAgo && !existsSync(cacheDirOf(job)))
+    if (command.name === 'replay' && !command.archivedId && !existsSync(cacheDirOf(job)))
       return { exit: 2, reason: 'There is no cache.' };
     const { ending, record, deliveryErrors } = await runJob(job, {
       command: await commandOf(job, command),
@@ -48,11 +50,12 @@ export async function drive(call) {
   }
 }
 
-async function commandOf(job, { name, start, isDryRun, runsAgo }) {
+async function commandOf(job, { name, start, isDryRun, archivedId }) {
   const intent = name === 'retry' || name === 'publish' ? name : start;
-  if (runsAgo) {
+  if (archivedId) {
     const runs = await archivedRunsIn(archiveDirOf(job), assert.fail);
-    return { intent, source: 'archive', replays: await replayedOf(archiveDirOf(job), runs[runsAgo]) };
+    const run = runs.find(({ folder }) => folder.includes(archivedId.slice(0, 8)));
+    return { intent, source: 'archive', replays: await replayedOf(archiveDirOf(job), run) };
   }
   if (name === 'replay') return { intent, source: 'cache', recordings: { dir: cacheDirOf(job), mode: 'replay' } };
   return { intent, sample: isDryRun ? { pages: 50, items: 1000 } : undefined };

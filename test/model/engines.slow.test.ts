@@ -16,7 +16,9 @@ for (const [index, [engine, options]] of Object.entries(NEEDS).entries()) {
     ['jobs', 'spiders', 'job'],
   ]) {
     test(`history and removals of several ${kind} follow the model in ${engine}`, options, async () => {
-      const features = chooseFeatures({ without: [...PLAIN_MODES, 'tables', 'workers', 'archive', 'store', other] });
+      const features = chooseFeatures({
+        without: [...PLAIN_MODES, 'tables', 'workers', 'archive', 'store', 'nights', other],
+      });
       // Each new kind of step changes what a seed draws, so the test plays on until it has seen these endings.
       const awaited = new Set([`${command} 0`, `${command} killed`]);
       for (let count = 0; count < 3 || awaited.size > 0; count++) {

@@ -1,6 +1,8 @@
 // Lists of rows, compared as multisets of their values.
 
-export const textOf = ({ id, batch, price, endedAt }) => `${id}/${batch}=${price}${endedAt ? ' (ended)' : ''}`;
+export function textOf({ id, batch, price, note, endedAt }) {
+  return `${id}/${batch}=${price}${note ? `(${note})` : ''}${endedAt ? ' (ended)' : ''}`;
+}
 
 export const show = (rows) => `[${rows.map(textOf).sort().join(' ')}]`;
 

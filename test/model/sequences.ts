@@ -7,7 +7,11 @@ import { PLAIN_MODES, REMOVING_MODES } from './features.ts';
 import { JobsModel } from './job-rules.ts';
 import { jobSequenceOf } from './job-steps.ts';
 import { Fault, SpiderModel } from './model.ts';
+import { Catalogue } from './nights/catalogue.ts';
+import { NightsModel } from './nights/model.ts';
+import { nightSequenceOf } from './nights/terms.ts';
 import { startServer } from './server.ts';
+import { Shop } from './shop.ts';
 import { World } from './world.ts';
 
 /** Gives how many sequences were played, how their commands ended and, if one failed, a `failure` to print. */
@@ -23,8 +27,8 @@ export async function playSequences(options) {
   async function play({ site, terms, commands }) {
     if (failedAt !== undefined && Date.now() - failedAt > shrinkSecs * 1000) return;
     const spiders = { shop: new SpiderModel('shop', terms), rival: new SpiderModel('rival', terms) };
-    const model = { spiders, jobs: new JobsModel(terms), exits: [] };
-    const world = new World(server, site);
+    const model = { spiders, jobs: new JobsModel(terms), nights: new NightsModel(terms), exits: [] };
+    const world = new World(server, site, shopsOf(site));
     try {
       await world.connect(openDatabase);
       await fc.asyncModelRun(() => ({ model, real: world }), commands);
@@ -41,13 +45,20 @@ export async function playSequences(options) {
   }
 
   try {
-    const property = fc.asyncProperty(sequenceOf(features), play);
+    // Only SQLite takes two spellings of a name for one table.
+    const possible = new Set([...features].filter((name) => name !== 'spellings' || engine === 'sqlite'));
+    const property = fc.asyncProperty(sequenceOf(possible), play);
     const result = await fc.check(property, { numRuns: sequences, seed, path, unbiased: true });
     return { played, exits, failure: result.failed ? describeFailure(result) : undefined };
   } finally {
     server.close();
     await scope.close();
   }
+}
+
+function shopsOf(site) {
+  if (site.isCatalogue) return { shop: new Catalogue(site) };
+  return { shop: new Shop('shop', site), rival: new Shop('rival', { ...site, size: 2 }) };
 }
 
 function sequenceOf(features) {
@@ -62,7 +73,8 @@ function sequenceOf(features) {
   const deleting = ['replace', ...REMOVING_MODES].filter((mode) => features.has(mode));
   const ofJobs =
     features.has('jobs') && deleting.length > 0 ? [{ weight: 1, arbitrary: jobSequenceOf(features, deleting) }] : [];
-  return fc.oneof(...(features.has('spiders') ? ofSpiders : []), ...ofJobs);
+  const ofNights = features.has('nights') ? [{ weight: 5, arbitrary: nightSequenceOf(features) }] : [];
+  return fc.oneof(...(features.has('spiders') ? ofSpiders : []), ...ofJobs, ...ofNights);
 }
 
 function sequenceIn(features) {

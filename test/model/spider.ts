@@ -1,8 +1,8 @@
 // The spider of the model test. Its terms come through the environment, which worker threads inherit.
 import { Request, Spider } from 'crawlpipe';
 
-/** The test reads the tables before a new run gives its first request. */
-export const gate = { opened: undefined };
+/** The test reads the tables before a new run gives its first request, and may stop a `start()` after its items. */
+export const gate = { opened: undefined, onStartItems: undefined };
 
 export default class extends Spider {
   handleHttpStatusList = [501, 502];

@@ -5,7 +5,6 @@ import { pathToFileURL } from 'node:url';
 import { SCRATCH } from '../support/scratch.ts';
 import { newScope } from './databases.ts';
 import { drive, SPIDER_FILE } from './driver.ts';
-import { Shop } from './shop.ts';
 
 const SPIDER_SOURCE = readFileSync(SPIDER_FILE, 'utf8');
 
@@ -22,11 +21,11 @@ export class World {
   #server;
   #hasStore;
 
-  constructor(server, site) {
+  constructor(server, site, shops) {
     this.#server = server;
     this.#tables = site.tables;
     this.#hasStore = site.hasStore;
-    this.shops = { shop: new Shop('shop', site), rival: new Shop('rival', { ...site, size: 2 }) };
+    this.shops = shops;
     this.editSpider();
   }
 
@@ -99,7 +98,10 @@ export class World {
     const { spider, job = { spider, args: {} }, terms, command, killAt, interruptAt } = call;
     const interruption = new AbortController();
     const shop = this.shops[spider];
-    const served = await this.#server.open(shop, (count) => count === interruptAt && interruption.abort());
+    const served = await this.#server.open(shop, (count) => {
+      if (count === interruptAt) interruption.abort();
+      return call.onRequest?.(count);
+    });
     const readsCache = call.isCached || command.name === 'replay';
     const cached = call.archived ?? (readsCache ? this.cachedPages(spider) : new Map());
     const { startItems } = shop;
@@ -114,12 +116,19 @@ export class World {
         startItems,
         tables: declarationsOf(terms),
         rate: this.rate,
+        ...call.reading,
       },
-      settings: this.#settingsFor(call),
+      settings: { ...this.#settingsFor(call), ...call.settings },
       command,
       killAt,
       signal: interruption.signal,
       onStart: async ({ runId }) => Object.assign(seen, { runId, rowsAtStart: await this.rows() }),
+      onStartItems() {
+        seen.startItemsAt = Date.now();
+        if (!call.stopsInStart) return;
+        interruption.abort();
+        return new Promise(() => {});
+      },
     });
     return { ...seen, ...ending, rows: await this.rows() };
   }
@@ -148,7 +157,7 @@ export class World {
       ARCHIVE_ENABLED: isArchived === true,
       CLOSESPIDER_ITEMCOUNT: limit ?? 0,
       ...(terms.waitsForChecks && { PUBLISH: 'on-success' }),
-      ...(terms.hasFeed && { FEEDS: { [join(feeds, 'items.jsonl')]: {} } }),
+      ...(terms.hasFeed && { FEEDS: { [join(feeds, 'items.jsonl')]: { overwrite: terms.isFeedReplaced === true } } }),
       ...(!terms.isDeclared && {
         WRITE_MODE: writeMode,
         ITEM_KEY: key ?? [],

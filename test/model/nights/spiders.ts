@@ -1,0 +1,81 @@
+// Three spiders that read the same catalogue. Each item's `note` tells how it was made, so a stale one shows in its row.
+import { CrawlSpider, DropItem, LinkExtractor, Request, Rule, SitemapSpider, Spider } from 'crawlpipe';
+import { gate } from '../spider.ts';
+
+/** The ways in which a link can carry a ticket that soon expires. */
+export const TICKETS = {
+  query: (path, ticket) => [`${path}?token=${ticket}`, {}],
+  header: (path, ticket) => [path, { headers: { 'x-pass': ticket } }],
+  cookie: (path, ticket) => [path, { cookies: { pass: ticket } }],
+  body: (path, ticket) => [path, { form: { pass: ticket } }],
+};
+
+function reading(Base) {
+  return class extends Base {
+    #terms = JSON.parse(process.env.MODEL_SPIDER);
+
+    constructor(args) {
+      super(args);
+      const { name, url, since, areRulesSwapped } = this.#terms;
+      Object.assign(this, { name, table: 'products', startUrls: [url] });
+      if (Base === SitemapSpider) {
+        this.sitemapRules = ['product', 'bundle'].map((name) => [`/${name}/`, name]);
+        this.sitemapSince = since;
+      }
+      if (Base === CrawlSpider) {
+        const names = areRulesSwapped ? ['bundle', 'product'] : ['product', 'bundle'];
+        this.rules = names.map((name) => new Rule(new LinkExtractor({ allow: `/${name}/` }), { callback: name }));
+      }
+    }
+
+    async *start() {
+      const { rate, startItems, url } = this.#terms;
+      await gate.opened;
+      this.rate = rate;
+      if (startItems.length > 0) {
+        yield* startItems.map((item) => this.#finished({ ...item, note: 'start' }));
+        await gate.onStartItems();
+      }
+      yield* Base === Spider ? [new Request(url, { callback: 'index' })] : super.start();
+    }
+
+    *index(response) {
+      const { ticketIn, today } = this.#terms;
+      for (const { path } of response.json().links) {
+        const [url, options] = TICKETS[ticketIn]?.(path, `ticket-${today}`) ?? [path, {}];
+        yield response.follow(url, { ...options, callback: path.split('/')[1] });
+      }
+    }
+
+    product(response) {
+      return this.#itemsOf(response, 'product');
+    }
+
+    bundle(response) {
+      return this.#itemsOf(response, 'bundle');
+    }
+
+    /** The work of stock-stage.js, which cannot import the engine that is bundled with the test. */
+    async addStock({ stockUrl, ...item }, fetch) {
+      const { status } = await fetch(stockUrl);
+      if (status === 200) return item;
+      if (this.#terms.extra === 'dropping stage') throw new DropItem('no stock');
+      return { ...item, note: `${item.note},no stock` };
+    }
+
+    #itemsOf(response, callback) {
+      const { items, language } = response.json();
+      const { origin, pathname } = new URL(response.url);
+      const stock = this.#terms.extra?.endsWith('stage') && { stockUrl: `${origin}/stock${pathname}` };
+      return items.map((item) => this.#finished({ ...item, ...stock, note: `${callback},${language},${this.rate}` }));
+    }
+
+    #finished(item) {
+      const { extra, hasWiderKey } = this.#terms;
+      const route = extra === 'spellings' && { SQL_TABLE: item.batch === 'batch0' ? 'products' : 'Products' };
+      return { ...item, ...route, ...(hasWiderKey && { size: 'M' }) };
+    }
+  };
+}
+
+export const SPIDERS = { plain: reading(Spider), rules: reading(CrawlSpider), sitemap: reading(SitemapSpider) };

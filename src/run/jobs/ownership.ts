@@ -37,13 +37,21 @@ export function overtakenAt({ job, at, found }: Sighting, claims: readonly Claim
 }
 
 /**
- * A job continues one with an earlier date if they have mostly the same items. Otherwise the date selects the items,
- * unless it has only narrowed that job to the few that had changed.
+ * A job continues one with an earlier date if they have mostly the same items. Otherwise the date selects the items. That
+ * cannot be told from a job that has seen only a few, because `sitemapSince`, a limit or a failure kept it from the rest.
  */
-export function ownershipOf({ job, at, found, stored, traced }: Sighting, claims: readonly Claim[]): Ownership {
-  const isContinued = (claim: Claim) =>
-    claim.at < at && mayFollow(job, claim) && (claim.isNarrowed || hasMostly(claim, found));
-  const ours = claims.filter((claim) => claim.jobId === job.jobId || isContinued(claim));
+function continuedBy({ job, at, found }: Sighting, claims: readonly Claim[]): Claim[] {
+  const earlier = claims.filter((claim) => claim.jobId !== job.jobId && claim.at < at && mayFollow(job, claim));
+  const alike = earlier.filter((claim) => hasMostly(claim, found));
+  const isDateless = alike.some(({ settledAt }) => settledAt !== undefined);
+  return earlier.filter(
+    (claim) => alike.includes(claim) || claim.isNarrowed || (isDateless && claim.settledAt === undefined),
+  );
+}
+
+export function ownershipOf(sighting: Sighting, claims: readonly Claim[]): Ownership {
+  const { job, at, found, stored, traced } = sighting;
+  const ours = [...claims.filter((claim) => claim.jobId === job.jobId), ...continuedBy(sighting, claims)];
   const lastAt = Math.max(0, ...ours.map((claim) => claim.at));
   const isClaimed = (hash: number) => claims.some(({ hashes }) => hashes.has(hash));
   const isOurs = (hash: number) =>

@@ -36,6 +36,13 @@ test('a new job gets the items of the day before only if it finds most of them',
   assert.equal(ownerOfX({ region: 'ie' }, 2, 'ab', [claimOf({ region: 'uk' }, 1, 'abx')]), 'another job');
 });
 
+test('a new job gets the few items of a day that did not finish, if it continues the day before that', () => {
+  const [whole, part] = [{ ...claimOf({ day: '1' }, 1, 'abc'), settledAt: DAY }, claimOf({ day: '2' }, 2, 'x')];
+  assert.equal(ownerOfX({ day: '3' }, 3, 'abc', [whole, part]), 'this job');
+  assert.equal(ownerOfX({ day: '3' }, 3, 'def', [whole, part]), 'another job');
+  assert.equal(ownerOfX({ day: '3' }, 3, 'abc', [whole, { ...part, settledAt: 2 * DAY }]), 'another job');
+});
+
 test('a whole run gets the items that nights with sitemapSince have added or changed', () => {
   const night = (args) => ({ ...claimOf({ ...args, since: '1' }, 2, 'x'), isNarrowed: true });
   assert.equal(ownerOfX({}, 3, 'abc', [claimOf({}, 1, 'abc'), night({})]), 'this job');

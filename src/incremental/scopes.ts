@@ -20,11 +20,16 @@ export interface Routing {
   readonly needsAll: boolean;
 }
 
+export const CHANGES = 'changes ';
+
+export function feedsIn(sinks: readonly Sink[]): Sink[] {
+  return sinks.filter(({ destination }) => !destination.capabilities.hasTables);
+}
+
 /** With a key, a file of another name is one more file of changes, so feeds are told apart by their order. */
 export function placeOfChanges(sinks: readonly Sink[], sink: Sink, hasKey: boolean): string {
   const { hasTables, place } = sink.destination.capabilities;
-  const feeds = sinks.filter(({ destination }) => !destination.capabilities.hasTables);
-  return hasTables || !hasKey ? place : `changes ${feeds.indexOf(sink)}`;
+  return hasTables || !hasKey ? place : `${CHANGES}${feedsIn(sinks).indexOf(sink)}`;
 }
 
 /** A table that starts a history, or keeps other fields, needs every item again. */

@@ -128,6 +128,16 @@ export class Versions {
     this.#connection.run(sql, scope);
   }
 
+  move(from: string, to: string): void {
+    this.#connection.run('UPDATE OR IGNORE scopes SET place = ? WHERE place = ?', to, from);
+  }
+
+  /** When the newest of what is known at a place was fetched. */
+  newestAt(place: string): number {
+    const sql = 'SELECT max(fetched_at) AS time FROM versions WHERE scope IN (SELECT id FROM scopes WHERE place = ?)';
+    return this.#connection.get<{ time: number | null }>(sql, place)?.time ?? 0;
+  }
+
   hasRows(scope: number): boolean {
     return this.#connection.get("SELECT 1 FROM versions WHERE scope = ? AND digest != '' LIMIT 1", scope) !== undefined;
   }

@@ -1,4 +1,5 @@
 import type { Sink } from '../delivery/sink.ts';
+import { Versions } from '../incremental/versions.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { StoredRun } from './history.ts';
 
@@ -14,6 +15,6 @@ export function adoptFormerPlaces(journal: Journal, sinks: readonly Sink[]): voi
     const { terms } = last.state;
     last.state = { ...last.state, terms: { ...terms, places: { ...terms.places, [name]: place } } };
     journal.saveRun(last);
-    journal.connection.run('UPDATE OR IGNORE scopes SET place = ? WHERE place = ?', place, former);
+    new Versions(journal.connection).move(former, place);
   }
 }

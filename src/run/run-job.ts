@@ -1,6 +1,7 @@
 import { Closers } from '../closers.ts';
 import { keepSample } from '../crawl/sample/keep-sample.ts';
 import type { Sink } from '../delivery/sink.ts';
+import { alignFeeds } from '../incremental/align-feeds.ts';
 import { Incremental } from '../incremental/incremental.ts';
 import type { Logger } from '../log/logger.ts';
 import { countOf } from '../log/printable.ts';
@@ -86,6 +87,7 @@ export async function runJob(given: Job, options: RunOptions): Promise<RunResult
     const sinks = sinksIn(links);
     const journal = await jobJournal.open();
     adoptFormerPlaces(journal, sinks);
+    alignFeeds(sinks, journal.connection);
     const incremental = new Incremental(journal, sinks, tables);
     const codeDigest = command.runId === undefined ? undefined : codeDigestOf(job, links);
     const setup = { settings, tables, sinks, naming, codeDigest, ruleOrder: ruleOrderOf(spider) };

@@ -55,6 +55,19 @@ describe('an incremental run', { concurrency: 2 }, () => {
     });
   }
 
+  test('adds the versions again that a history has lost to its backup', async (t) => {
+    const items = priced([1, 2]);
+    const shop = await jsonShop(t, { '/': { items } });
+    const settings = { ...INCREMENTAL_BY_ID, WRITE_MODE: 'history' };
+    await shop.passes(settings);
+    shop.execute('CREATE TABLE backup AS SELECT * FROM shop');
+    items[0].price = 7;
+    await shop.passes(settings);
+    shop.execute('DELETE FROM shop; INSERT INTO shop SELECT * FROM backup');
+    await shop.passes(settings);
+    assert.deepEqual(shop.prices().sort(), ['0=1', '0=7', '1=2']);
+  });
+
   for (const between of [REPLACE, BY_ID]) {
     test(`restores what a plain ${between.WRITE_MODE} has written since the last one`, async (t) => {
       const pages = { '/': { items: priced([1, 2]) } };

@@ -119,11 +119,12 @@ export class BatchWriter {
     const { journal, run, outputFor } = this.#options;
     if (this.sink.destination.writeWhole) return [];
     const isPaused = (route: string) => Date.now() < (this.#pauses.get(route)?.retryAt ?? 0);
-    return journal.outbox.backlogs(
+    const backlogs = journal.outbox.backlogs(
       run.number,
       this.sink.name,
       (lane) => outputFor(lane).isOpen && !isPaused(lane.route),
     );
+    return backlogs.sort((first, second) => outputFor(first).depth - outputFor(second).depth);
   }
 
   #batchingOf(lane: Lane) {

@@ -11,6 +11,8 @@ export interface Output extends Lane {
   readonly isOpen: boolean;
   /** Rises each time that the table is written again after it was finished. */
   readonly round: number;
+  /** Its rows may refer to those of the tables with a lower depth. */
+  readonly depth: number;
   readonly keptGroups: readonly Row[];
   readonly notBeforeMs: number | undefined;
 }

@@ -32,9 +32,10 @@ export class Outputs {
     this.#parts = parts;
   }
 
-  /** Those of the run's tables whose sinks are at hand. */
+  /** Those of the run's tables whose sinks are at hand, each after those that it refers to. */
   get all(): (readonly [TableState, Output])[] {
     const tables = Object.values(this.#run.state.tables).filter(({ sink }) => this.#sinkNamed(sink));
+    tables.sort((first, second) => (first.depth ?? 0) - (second.depth ?? 0));
     return tables.map((table) => [table, this.get(table)]);
   }
 
@@ -85,6 +86,7 @@ export class Outputs {
       sink: sink.name,
       route,
       round,
+      depth: table.depth ?? 0,
       target,
       counts,
       isOpen: isOpen(table),

@@ -45,6 +45,8 @@ export interface Stored {
   readonly absent: readonly TableAddress[];
   /** The labels of tables that keep history, and that today's settings would write in another mode. */
   readonly histories: readonly string[];
+  /** By their ids, the tables that have foreign keys to others of the spider's. */
+  readonly depths: ReadonlyMap<string, number>;
   readonly now: Date;
 }
 
@@ -129,11 +131,11 @@ export function planRun(command: Command, setup: Setup, stored: Stored): Plan {
     sample,
     writes: sample === undefined,
     cacheCutShortBy: source === 'cache' ? lastLive?.state.cutShortBy : replays?.cutShortBy,
-    tableFor: (sink: Sink, route: string) => planTable(sink, route, setup, absent),
+    tableFor: (sink: Sink, route: string) => planTable(sink, route, setup, { ...stored, absent }),
   });
 }
 
-function planTable(sink: Sink, route: string, { settings, tables }: Setup, absent: Stored['absent']): TableState {
+function planTable(sink: Sink, route: string, { settings, tables }: Setup, { absent, depths }: Stored): TableState {
   const target = targetAt(sink, route, tables);
   const { mode, key, mergeKey, onRemoved, historyIgnore } = target;
   const address = { sink: sink.name, route };
@@ -141,7 +143,10 @@ function planTable(sink: Sink, route: string, { settings, tables }: Setup, absen
   if (mergeKey.length > 0 && !absent.map(tableIdOf).includes(tableIdOf(address))) waitsFor = 'measure';
   if (takesRemovals(target)) waitsFor = 'measure';
   if (mode === 'replace' || (settings.PUBLISH === 'on-success' && sink.name !== REJECTED_SINK)) waitsFor = 'checks';
+  // Only then is each row that it refers to sure to be there, whichever page gave it and however that table is written.
+  const depth = depths.get(tableIdOf(address));
+  if (depth !== undefined) waitsFor = 'checks';
   const phase = waitsFor === 'nothing' ? 'streaming' : 'held';
   const { name } = tableAt(sink, route, tables);
-  return { ...address, name, mode, key, mergeKey, onRemoved, historyIgnore, waitsFor, phase, round: 0 };
+  return { ...address, name, mode, key, mergeKey, onRemoved, historyIgnore, waitsFor, depth, phase, round: 0 };
 }

@@ -18,6 +18,8 @@ export interface TableState extends Pick<Target, 'onRemoved' | 'historyIgnore'> 
   readonly mergeKey?: readonly string[];
   /** What its rows wait for: nothing, the measure of what they would delete, or all of the run's checks. */
   readonly waitsFor: 'nothing' | 'measure' | 'checks';
+  /** It has a foreign key to another of the run's tables, and is written after those of a lower depth. */
+  readonly depth?: number;
   readonly phase: TablePhase;
   /** How often it was opened again after it was published. Rows are then added to what the run has swapped in. */
   readonly round: number;

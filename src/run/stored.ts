@@ -7,6 +7,7 @@ import { overtakenTablesOf } from './overtaken.ts';
 import type { Command, Setup, Stored } from './plan.ts';
 import { runWithId } from './run-ids.ts';
 import { isOver, writeModeOf } from './state.ts';
+import { depthsOf } from './table-depths.ts';
 import { expectedRoutesOf, targetAt } from './targets.ts';
 
 export interface StoredParts {
@@ -30,12 +31,14 @@ export async function readStored(command: Command, setup: Setup, parts: StoredPa
   const dropped = looksForFiles ? lostFilesOf(last, setup) : [];
   const absent: TableAddress[] = [];
   const histories: string[] = [];
+  const depths = new Map<string, number>();
   for (const sink of sinks) {
     const { name, destination } = sink;
     const ours = filled.filter((table) => table.sink === name && table.place === destination.capabilities.place);
     for (const route of new Set(ours.map((table) => table.route))) {
       if (await hasLostRows(destination, route)) dropped.push({ sink: name, route });
     }
+    for (const [id, depth] of await depthsOf(sink, expectedRoutesOf(sink, tables))) depths.set(id, depth);
     for (const route of expectedRoutesOf(sink, tables)) {
       const target = targetAt(sink, route, tables);
       if (target.mergeKey.length > 0 && (await isMissing(destination, route))) absent.push({ sink: name, route });
@@ -47,7 +50,7 @@ export async function readStored(command: Command, setup: Setup, parts: StoredPa
   }
   const lostFields = SpiderFields.lostIn(journal.runStore('state').entries());
   const overtaken = mayGoOn ? await overtakenTablesOf(last, setup, journal) : [];
-  return { runs, sameId, wasClosing, lostFields, dropped, overtaken, absent, histories, now: new Date() };
+  return { runs, sameId, wasClosing, lostFields, dropped, overtaken, absent, histories, depths, now: new Date() };
 }
 
 export function readRuns(

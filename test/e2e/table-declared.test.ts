@@ -78,6 +78,26 @@ describe('declared tables', { concurrency: 2 }, () => {
     });
   }
 
+  test('are written after those that they have a foreign key to, and lose their rows before them', async (t) => {
+    const pages = pagesOf(2);
+    const tables = `tables = {
+      offers: { key: ['id', 'seller'], writeMode: 'upsert', onRemoved: 'delete' },
+      products: { key: 'id', writeMode: 'upsert', onRemoved: 'delete' },
+      stock: { key: 'id', writeMode: 'upsert' },
+      reviews: {},
+    };`;
+    const shop = await jsonShop(t, pages, { members: tables, parse });
+    await shop.passes({});
+    shop.execute(`DROP TABLE offers; DROP TABLE products; DROP TABLE stock;
+      CREATE TABLE products (id INTEGER PRIMARY KEY);
+      CREATE TABLE offers (id INTEGER REFERENCES products);
+      CREATE TABLE stock (id INTEGER REFERENCES products ON DELETE CASCADE)`);
+    await shop.passes({});
+    pages['/'].links.pop();
+    await shop.passes({});
+    assert.deepEqual([shop.prices('offers'), shop.prices('stock')], [['0=1', '0=1'], ['0=1']]);
+  });
+
   test('have their own figures and checks in --stats and in the report', async (t) => {
     const pages = pagesOf(3);
     pages['/p/0'].price = null;

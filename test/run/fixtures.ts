@@ -26,6 +26,7 @@ export function storedOf(runs = [], more = {}) {
     overtaken: [],
     absent: [],
     histories: [],
+    depths: new Map(),
     now: new Date(),
     ...more,
   };

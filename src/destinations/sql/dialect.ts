@@ -79,6 +79,8 @@ export interface SqlDialect {
   readonly reservedTables?: RegExp;
   /** Its writes tell keys apart by their exact text, whatever a column's collation. */
   readonly matchesExactly?: boolean;
+  /** A query for the names of the tables that a table has foreign keys to. Its parameter is that table's name. */
+  readonly parentsQuery?: string;
   quote(name: string): string;
   /** Text without U+0000 as a string literal. */
   literal(text: string): string;

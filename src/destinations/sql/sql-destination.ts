@@ -1,4 +1,5 @@
-import type { Destination, DestinationContext } from '../../delivery/destination.ts';
+import type { DestinationContext } from '../../delivery/destination.ts';
+import type { WithForeignKeys } from '../../delivery/foreign-keys.ts';
 import { createTableDestination } from '../table/table-destination.ts';
 import { dialectFor } from './dialects.ts';
 import { SqlStore } from './sql-store.ts';
@@ -8,12 +9,14 @@ export async function createSqlDestination(
   context: DestinationContext,
   url: string,
   database?: string,
-): Promise<Destination> {
+): Promise<WithForeignKeys> {
   const { settings, spider } = context;
   const names = { spiderName: spider.name, defaultTable: settings.SQL_TABLE ?? spider.table, database };
   const dialect = await dialectFor(url.trim());
+  const store = new SqlStore(dialect, names);
   return {
-    ...createTableDestination(context, new SqlStore(dialect, names)),
+    ...createTableDestination(context, store),
+    parentsOf: (route, others) => store.parentsOf(route, others),
     ownTable: (defaultTable) =>
       createTableDestination(context, new SqlStore(dialect, { ...names, defaultTable, isOwnTable: true })),
   };

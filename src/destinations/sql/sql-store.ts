@@ -10,7 +10,7 @@ import {
   type Target,
 } from '../../delivery/destination.ts';
 import type { Capabilities, Column } from '../../delivery/schema/column.ts';
-import { findByName, storableName } from '../../delivery/schema/names.ts';
+import { findByName, matchName, storableName } from '../../delivery/schema/names.ts';
 import type { Row } from '../../item/item.ts';
 import { expandQuery } from '../table/query-template.ts';
 import type { TableReader } from '../table/table-reader.ts';
@@ -130,6 +130,16 @@ export class SqlStore implements TableStore {
     return this.#sessions.read(
       async ({ connection }) => (await connection.describe(this.#nameOf(route))) !== undefined,
     );
+  }
+
+  async parentsOf(route: Route, others: readonly Route[]): Promise<Route[]> {
+    const { parentsQuery } = this.#dialect;
+    if (parentsQuery === undefined) return [];
+    return this.#sessions.read(async ({ connection }) => {
+      const table = await connection.describe(this.#nameOf(route));
+      const names = table ? (await connection.query(parentsQuery, [table.name])).rows.map(String) : [];
+      return others.filter((other) => matchName(names, this.#nameOf(other)) !== undefined);
+    });
   }
 
   inspect(route: Route): Promise<Contents | undefined> {

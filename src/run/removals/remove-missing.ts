@@ -21,7 +21,8 @@ export async function removeMissing(run: Run, parts: RemovalParts): Promise<void
   const at = timeOf(record);
   const outputs = run.outputs.all.flatMap(([, output]) => (takesRemovals(output.target) ? output : []));
 
-  for (const output of outputs) {
+  // A row goes before the one that it refers to.
+  for (const output of outputs.toSorted((first, second) => second.depth - first.depth)) {
     const { counts, target } = output;
     const missing = store.get(tableIdOf(output));
     const writer = run.delivery.writerOf(output.sink);

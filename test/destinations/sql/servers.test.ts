@@ -27,6 +27,17 @@ for (const [name, harness] of Object.entries({ PostgreSQL: postgres, MariaDB: ma
       assert.deepEqual(await items(), [{ id: 1 }, { id: 2 }]);
     });
 
+    test('knows which tables a table has foreign keys to', async (t) => {
+      const place = await harness.place();
+      await place.sql('CREATE TABLE products (id INTEGER PRIMARY KEY)');
+      await place.sql('CREATE TABLE offers (id INTEGER, FOREIGN KEY (id) REFERENCES products (id))');
+      const { destination } = await tableBench(t, place).start();
+      const [products, offers, absent] = ['products', 'offers', 'absent'].map((name) => ({ table: name }));
+      assert.deepEqual(await destination.parentsOf(offers, [absent, products]), [products]);
+      assert.deepEqual(await destination.parentsOf(products, [offers]), []);
+      assert.deepEqual(await destination.parentsOf(absent, [products]), []);
+    });
+
     test('a wrong password is terminal, and is not shown', async (t) => {
       const url = new URL((await harness.place()).url);
       url.password = 'wr0ng';
@@ -136,7 +147,7 @@ test('MariaDB refuses a row past its packet size, and takes the rest', mariaDb.o
 test("addresses are read in SQLAlchemy's spellings, and never shown with their password", async () => {
   const labels = {
     'postgresql+psycopg2://ann:50%off@localhost:5433/shop': 'PostgreSQL localhost:5433/shop',
-    'postgres://ann@/shop?host=/nowhere': 'PostgreSQL localhost/shop',
+    'postgres://ann@/shop?host=/nowhere': 'PostgreSQL localhost/shop (host /nowhere)',
     'mysql+pymysql://ann:p@ss@localhost/shop?charset=utf8mb4': 'MySQL localhost/shop',
     'mariadb+mariadbconnector://localhost/shop': 'MySQL localhost/shop',
   };

@@ -52,6 +52,8 @@ export async function createMysqlDialect(text: string): Promise<SqlDialect> {
   return {
     label: `MySQL ${placeWith(place, { socket: options.socketPath })}`,
     secrets,
+    parentsQuery: `SELECT referenced_table_name FROM information_schema.key_column_usage
+      WHERE table_schema = DATABASE() AND referenced_table_schema = DATABASE() AND table_name = ?`,
     capabilities: CAPABILITIES,
     quote,
     literal: escapedLiteral,

@@ -60,6 +60,8 @@ export async function createPostgresDialect(text: string): Promise<SqlDialect> {
   return {
     label: `PostgreSQL ${place}`,
     secrets,
+    parentsQuery: `SELECT relname FROM pg_constraint JOIN pg_class ON pg_class.oid = confrelid
+      WHERE conrelid = to_regclass(quote_ident($1))`,
     capabilities: CAPABILITIES,
     quote: doubleQuote,
     literal: (value) => `E${escapedLiteral(value)}`,

@@ -19,6 +19,7 @@ export async function createSqliteDialect(url: string): Promise<SqlDialect> {
   return {
     label: `SQLite ${path}`,
     secrets: [],
+    parentsQuery: 'SELECT "table" FROM pragma_foreign_key_list(?)',
     capabilities: CAPABILITIES,
     reservedTables: /^sqlite_/i,
     quote: doubleQuote,

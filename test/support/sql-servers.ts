@@ -21,6 +21,16 @@ export const PASSWORD = 's3cret/pa@ss';
 export const needsPostgres = () => needsProgram('initdb', POSTGRES_FOLDERS);
 export const needsMariaDb = () => needsProgram('mariadbd');
 
+/** The data need not last, and autovacuum would visit each test's database again and again. */
+const THROWAWAY = [
+  'fsync=off',
+  'full_page_writes=off',
+  'wal_level=minimal',
+  'max_wal_senders=0',
+  'autovacuum=off',
+  'jit=off',
+];
+
 const POSTGRES = {
   scheme: 'postgres',
   variable: 'TEST_SHARED_POSTGRES',
@@ -35,7 +45,7 @@ const POSTGRES = {
     const setup = ['-D', data, '-U', 'admin', '-E', 'UTF8', '--locale=C', '--no-sync'];
     await run(program('initdb'), [...setup, '--auth-local=trust', '--auth-host=scram-sha-256'], owner);
 
-    const settings = ['listen_addresses=127.0.0.1', `port=${port}`, `unix_socket_directories=${folder}`, 'fsync=off'];
+    const settings = ['listen_addresses=127.0.0.1', `port=${port}`, `unix_socket_directories=${folder}`, ...THROWAWAY];
     if (certificate) {
       for (const [name, content] of Object.entries({ 'server.crt': certificate.cert, 'server.key': certificate.key })) {
         writeFileSync(join(data, name), content, { mode: 0o600 });

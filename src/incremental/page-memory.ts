@@ -143,7 +143,7 @@ export class PageMemory {
     this.#save(entry, page);
   }
 
-  /** Callbacks depend on each other, so none may be left out: every page is parsed, in this run and the next. */
+  /** Items depend on more than their own pages, so every page is parsed, in this run and the next. */
   distrust(): void {
     if (this.#trustsPages) this.#parts.journal.connection.exec('UPDATE pages SET page = NULL');
     this.#trustsPages = false;

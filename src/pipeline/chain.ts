@@ -51,6 +51,8 @@ interface OpenStage {
 export class Chain {
   /** The built-in stage, if the chain has it. */
   files: Files | undefined;
+  /** Whether an item may depend on what a stage fetches, which can change while the item's page does not. */
+  dependsOnFetches = false;
   readonly #steps: Step[] = [];
   readonly #stages: OpenStage[] = [];
   readonly #options: ChainOptions;
@@ -190,7 +192,10 @@ export class Chain {
     if (link.kind === 'dedupe') return dedupeStep(link.options.key, this.#options);
 
     const deadline = new Deadline(slowCodeTimeoutSecsOf(spider.settings));
-    const fetch: StageContext['fetch'] = (request) => deadline.excuse(this.#options.context.fetch(request));
+    const fetch: StageContext['fetch'] = (request) => {
+      this.dependsOnFetches ||= link.kind === 'module' && !isAfterExport;
+      return deadline.excuse(this.#options.context.fetch(request));
+    };
     const context = { ...this.#options.context, fetch, options: link.options };
     const stage =
       link.kind === 'module'
@@ -204,6 +209,8 @@ export class Chain {
 
   async #loadFiles(context: StageContext): Promise<Stage> {
     this.files = new (await import('./stages/files.ts')).default(context);
+    // Otherwise a stored file is never fetched again.
+    this.dependsOnFetches ||= context.settings.FILES_EXPIRES !== undefined;
     return this.files;
   }
 

@@ -78,9 +78,10 @@ export async function crawlPhase(run: Run, links: readonly ChainLink[], parts: R
       filter: recorder ?? filter,
     });
     closers.add(() => chain.close());
+    if (chain.dependsOnFetches) memory?.distrust();
     const stopSaving = journal.beforeEachCommit(() => {
       fields.save();
-      if (fields.areFilledByCallbacks) memory?.distrust();
+      if (fields.areFilledByCallbacks || chain.dependsOnFetches) memory?.distrust();
     });
     closers.add(stopSaving);
 

@@ -118,6 +118,15 @@ describe("a stage's failed downloads", { concurrency: 2 }, () => {
     );
   });
 
+  test('an incremental run downloads the expired files of unchanged pages', async (t) => {
+    const settings = { WRITE_MODE: 'upsert', ITEM_KEY: 'id', INCREMENTAL: true, FILES_EXPIRES: 0 };
+    let downloads = 0;
+    const shop = await shopWith(t, () => `file ${++downloads}`, settings);
+    expectExit(await shop.run(), 0);
+    expectExit(await shop.run(), 0);
+    assert.equal(downloads, 12);
+  });
+
   test('a missing file hides no removal, and an item that is dropped for it is not removed', async (t) => {
     const pages = { '/a': 'A', '/b': 'B', '/c': 'C' };
     const stage = `import { DropItem } from 'crawlpipe';

@@ -12,6 +12,8 @@ export class Catalogue {
   today = 0;
   /** By path: 503, 'blank key' or 'no stock'. */
   faults = new Map();
+  /** What a stage fetches for each item. It changes while the item's page stays as it is. */
+  #stockLevel = 0;
   #products = [];
   #removed = [];
   #made = 0;
@@ -40,6 +42,10 @@ export class Catalogue {
     for (const product of this.#removed.splice(-1)) this.#products.push({ ...product, changedOn: dateOf(this.today) });
   }
 
+  restock() {
+    this.#stockLevel += 1;
+  }
+
   setPrice({ pick, price }) {
     this.#change(pick, { price });
   }
@@ -63,7 +69,7 @@ export class Catalogue {
 
     const fault = this.faults.get(path);
     const [, ticket] = `${url} ${JSON.stringify(headers)} ${body}`.match(/ticket-(\d+)/) ?? [];
-    const known = { ids: idsOf(product), ticket: ticket && Number(ticket) };
+    const known = { ids: idsOf(product), ticket: ticket && Number(ticket), stockLevel: this.#stockLevel };
     if (fault === 503) return { ...known, status: 503 };
 
     const { teaser, number } = product;
@@ -94,7 +100,8 @@ export class Catalogue {
   }
 
   #stock(path) {
-    return this.faults.get(path.replace('/stock', '')) === 'no stock' ? { status: 503 } : { status: 200, data: {} };
+    const isDown = this.faults.get(path.replace('/stock', '')) === 'no stock';
+    return isDown ? { status: 503 } : { status: 200, data: { level: this.#stockLevel } };
   }
 
   #change(pick, fields) {

@@ -119,7 +119,8 @@ export class Night {
 
   #itemsOf(page) {
     const { path, data, language, servedAt } = page;
-    const note = [path.split('/')[1], language, this.code.rate, ...(this.#lacksStock(page) ? ['no stock'] : [])].join();
+    const stock = this.terms.extra?.endsWith('stage') ? [this.#lacksStock(page) ? 'no stock' : page.stockLevel] : [];
+    const note = [path.split('/')[1], language, this.code.rate, ...stock].join();
     return data.items.map((item) => ({ ...item, note, time: servedAt }));
   }
 

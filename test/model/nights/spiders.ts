@@ -57,8 +57,8 @@ function reading(Base) {
 
     /** The work of stock-stage.js, which cannot import the engine that is bundled with the test. */
     async addStock({ stockUrl, ...item }, fetch) {
-      const { status } = await fetch(stockUrl);
-      if (status === 200) return item;
+      const reply = await fetch(stockUrl);
+      if (reply.status === 200) return { ...item, note: `${item.note},${reply.json().level}` };
       if (this.#terms.extra === 'dropping stage') throw new DropItem('no stock');
       return { ...item, note: `${item.note},no stock` };
     }

@@ -16,7 +16,10 @@ const change = fc.oneof(
   { weight: 4, arbitrary: named('setPrice', { pick, price }) },
   { weight: 3, arbitrary: named('remove', { pick, count: fc.constantFrom(1, 1, 1, 7) }) },
   { weight: 2, arbitrary: named('setTeaser', { pick, other: pick, price: fc.nat(3) }) },
-  ...['add', 'restore', 'rate', 'language', 'ruleOrder'].map((name) => ({ weight: 1, arbitrary: named(name) })),
+  ...['add', 'restore', 'restock', 'rate', 'language', 'ruleOrder'].map((name) => ({
+    weight: 1,
+    arbitrary: named(name),
+  })),
 );
 
 const EDITS = {
@@ -42,7 +45,9 @@ function commandOf(on, times) {
 }
 
 function nightOf(on) {
-  const overlap = fc.record({ at: fc.integer({ min: 1, max: 4 }), changes: fc.array(change, { maxLength: 2 }) });
+  // The model takes a page's stock as it was when the page was served.
+  const meanwhile = change.filter(({ name }) => name !== 'restock');
+  const overlap = fc.record({ at: fc.integer({ min: 1, max: 4 }), changes: fc.array(meanwhile, { maxLength: 2 }) });
   return {
     ...commandOf(on, 2),
     isOnOtherDisk: flag(on('disks'), 3),

@@ -15,6 +15,7 @@ import type { Chain } from '../pipeline/chain.ts';
 import { holdsMask } from '../pipeline/masked-items.ts';
 import { PipelineResult } from '../pipeline/pipeline-result.ts';
 import type { Tables } from '../project/tables.ts';
+import type { RequestData } from '../spider/request-data.ts';
 import { Draft, type SharedState } from '../state/shared-state.ts';
 import { isNotFound } from '../stats/gaps.ts';
 import { takeRows } from '../stats/item-events.ts';
@@ -161,7 +162,7 @@ export class Committer {
   /** `requests` is left out when there were too many to keep. */
   #finish(entry: Entry, outcome: Outcome, result: PipelineResult, draft: Draft, requests?: Yield['requests']): void {
     const { journal, delivery, stats, memory, recorder, state, close, mask } = this.#parts;
-    const { etag, lastModified, status, stored } = outcome.responseMeta ?? {};
+    const { etag, lastModified, status, stored, setCookies } = outcome.responseMeta ?? {};
     // A stage may have dropped an item only because it could not fetch what the item needs.
     if (result.metOutage && result.hasOwnDrops) {
       result.isWhole = false;
@@ -176,7 +177,9 @@ export class Committer {
     // A 304 would keep the next run from asking for what a stage has missed.
     const isComplete = !result.lacksFiles && !result.metOutage;
     const mayBeSkipped = memory && isRepeatable && isComplete && requests && (etag ?? lastModified) !== undefined;
-    const isLasting = mayBeSkipped && !requests.some((request) => holdsCredential(request, mask));
+    // The page's links may need its cookies, which a 304 does not have to set.
+    const needsPage = (request: RequestData) => setCookies !== undefined || holdsCredential(request, mask);
+    const isLasting = mayBeSkipped && !requests.some(needsPage);
     const isEmpty = result.isBlank && requests?.length === 0 && !isNotFound(status);
     // A page that has never been read in full may hold any item, so it must not pass for a known detail page.
     const isDoubtful = outcome.kind === 'failed' || !isWhole || (isEmpty && !isLasting);

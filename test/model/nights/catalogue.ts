@@ -18,8 +18,8 @@ export class Catalogue {
   #removed = [];
   #made = 0;
 
-  constructor({ size, kind, extra }) {
-    Object.assign(this, { kind, extra });
+  constructor({ size, kind, extra, ticketIn }) {
+    Object.assign(this, { kind, extra, ticketIn });
     for (let count = 0; count < size; count++) this.add();
   }
 
@@ -88,7 +88,8 @@ export class Catalogue {
       ...(this.kind === 'sitemap' && { changedOn }),
     }));
     const idsByPath = Object.fromEntries(this.#products.map((product) => [product.path, idsOf(product)]));
-    const page = { status: 200, hasEtag: true, data: { links }, idsByPath };
+    const cookie = this.ticketIn === 'jar' ? `pass=ticket-${this.today}` : undefined;
+    const page = { status: 200, hasEtag: true, data: { links }, idsByPath, cookie };
     if (this.kind === 'plain') return page;
     if (this.kind === 'rules') {
       return { ...page, type: 'text/html', text: links.map(({ path }) => `<a href="${path}">More</a>`).join('') };

@@ -7,6 +7,8 @@ export const TICKETS = {
   query: (path, ticket) => [`${path}?token=${ticket}`, {}],
   header: (path, ticket) => [path, { headers: { 'x-pass': ticket } }],
   cookie: (path, ticket) => [path, { cookies: { pass: ticket } }],
+  // The index has set a cookie.
+  jar: (path) => [path, {}],
   body: (path, ticket) => [path, { form: { pass: ticket } }],
 };
 

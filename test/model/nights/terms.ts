@@ -70,5 +70,5 @@ function reconciled({ commands, table, size, feed, ...drawn }) {
     isFeedReplaced: feed === 'replaced' && !(isIncremental && table.key),
     checks: isLenient && { maxFailedRatio: null, maxRejectedRatio: null, maxCountDrop: null },
   };
-  return { commands, terms, site: { isCatalogue: true, tables: ['products'], size, kind, extra } };
+  return { commands, terms, site: { isCatalogue: true, tables: ['products'], size, kind, extra, ticketIn } };
 }

@@ -15,6 +15,7 @@ function* reasonsToFail({ run, others }) {
   if (!run.hasIndex || pages.length < run.wanted.length) yield 'lost: the run passed without visiting every page';
   if (run.replayed) return;
   if (pages.some(({ ticket }) => ticket < run.code.today)) yield 'stale: a link had the ticket of an earlier run';
+  if (terms.ticketIn && pages.some(({ ids, ticket }) => ids && !ticket)) yield 'wrong: a link had no ticket';
   if (terms.isLenient) return;
 
   const requests = 1 + pages.length + (terms.extra?.endsWith('stage') ? yielded.length : 0);

@@ -32,11 +32,12 @@ export function placeOfChanges(sinks: readonly Sink[], sink: Sink, hasKey: boole
   return hasTables || !hasKey ? place : `${CHANGES}${feedsIn(sinks).indexOf(sink)}`;
 }
 
-/** A table that starts a history, or keeps other fields, needs every item again. */
-function layoutOf({ key, mode }: Table, { destination }: Sink): string[] {
+/** A table that starts a history, or keeps or ignores other fields, needs every item again. */
+function layoutOf({ key, mode, historyIgnore }: Table, { destination }: Sink): string[] {
   const { fields } = destination.capabilities;
   const saved = fields === undefined ? [] : [`only ${fields.toSorted().join(', ')}`];
-  return [...key, ...(mode === 'history' ? ['with history'] : []), ...saved];
+  const ignored = historyIgnore.toSorted().map((field) => `ignoring ${field}`);
+  return [...key, ...(mode === 'history' ? ['with history', ...ignored] : []), ...saved];
 }
 
 export class Routings {

@@ -113,6 +113,7 @@ function* goodRunsLand(write) {
   // A killed retry may have been served pages that it never stored.
   if (exit !== 0 || run.hasLostRows || (run.wasKilled && run.isRetried)) return;
   if (table.writeMode === 'append') return yield* appendsLand(write);
+  if (run.code.ignoresPrice) return;
 
   // An incremental job cannot tell the older versions or groups with which another has refilled a dropped table from its own.
   const isRefilled = [...place.writers].some((other) => other.journal !== run.journal && other.time < place.droppedAt);

@@ -66,6 +66,7 @@ export const STEPS = {
   goOn: { needs: ['retry'], weight: 6, draw: goOnOf, act: goOn },
   replay: { needs: ['archive'], weight: 2, draw: () => ({ ago: fc.nat(2), isCorrected: fc.boolean() }), act: replay },
   dropTable: { needs: ['drops'], draw: () => ({ isRebuilt: fc.boolean() }), act: dropTable },
+  ignorePrice: { needs: ['settings', 'history'], draw: () => ({ pick }), act: ignorePrice },
   widenKey: { needs: ['settings'], act: widenKey },
 };
 
@@ -122,6 +123,18 @@ async function widenKey(model, world) {
   await perform(model, world, journal, { command: { name: 'run', start: 'auto' }, hasWiderKey: true });
 }
 
+/** For two runs, a history ignores the price. The next run must give it the price that has changed meanwhile. */
+async function ignorePrice(model, world, { pick }) {
+  const { nights } = model;
+  if (nights.table.writeMode !== 'history') return;
+  for (const price of [4, 5]) {
+    const journal = nights.journalFor(world.shops.shop.today);
+    if (journal.isOpen) return;
+    const changes = [{ name: 'setPrice', pick, price }];
+    await perform(model, world, journal, { command: { name: 'run', start: 'auto' }, changes, ignoresPrice: true });
+  }
+}
+
 async function perform(model, world, journal, drawn, otherCommand = () => {}) {
   const { nights } = model;
   const catalogue = world.shops.shop;
@@ -159,7 +172,7 @@ function weaknessOf({ terms: { extra, hasFeed }, table }) {
 }
 
 function callOf({ terms, code }, { today }, journal, drawn) {
-  const { command, mishap = {}, isNarrowed, hasWiderKey, replayed, onRequest } = drawn;
+  const { command, mishap = {}, isNarrowed, hasWiderKey, ignoresPrice, replayed, onRequest } = drawn;
   const { kind, extra, ticketIn, isArchived } = terms;
   const { killAt, interruptAt } = mishap;
   // A run keeps its fields, and after a kill nobody outside can tell which run goes on.
@@ -173,10 +186,11 @@ function callOf({ terms, code }, { today }, journal, drawn) {
     ...{ spider: 'shop', job: journal.job, isOnOtherDisk: journal.isOnOtherDisk, terms, isArchived },
     ...{ command, replayed, killAt, interruptAt, onRequest },
     stopsInStart: mishap.weakSpot !== undefined,
-    reading: { areRulesSwapped, kind, extra, ticketIn, today, rate, language, since, hasWiderKey },
+    reading: { areRulesSwapped, kind, extra, ticketIn, today, rate, language, since, hasWiderKey, ignoresPrice },
     settings: {
       DEFAULT_REQUEST_HEADERS: { 'accept-language': language },
       ITEM_PIPELINES: stage ? { [stage]: 1 } : {},
+      ...(ignoresPrice && { HISTORY_IGNORE: ['price'] }),
       ...(hasWiderKey && { ITEM_KEY: ['id', 'size'] }),
     },
   };

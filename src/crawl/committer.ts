@@ -173,7 +173,9 @@ export class Committer {
     delivery.store(this.#takeRows(result));
     stats.processed(result);
     if (closeReason !== undefined) close(closeReason);
-    const isRepeatable = outcome.kind === 'parsed' && outcome.closeReason === undefined && !stored && !draft.isShared;
+    // A validator vouches only for the body, and a header such as `Link` may change without it.
+    const isOfBody = outcome.kind === 'parsed' && !outcome.readsHeaders && !draft.isShared;
+    const isRepeatable = isOfBody && outcome.closeReason === undefined && !stored;
     // A 304 would keep the next run from asking for what a stage has missed.
     const isComplete = !result.lacksFiles && !result.metOutage;
     const mayBeSkipped = memory && isRepeatable && isComplete && requests && (etag ?? lastModified) !== undefined;

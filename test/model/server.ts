@@ -27,7 +27,7 @@ export async function startServer() {
     if (page.hasEtag) response.setHeader('etag', etag);
     page.isUnchanged = page.hasEtag && headers['if-none-match'] === etag;
     if (page.isUnchanged) return response.writeHead(304).end();
-    if (page.cookie) response.setHeader('set-cookie', page.cookie);
+    for (const [name, value] of Object.entries(page.headers ?? {})) response.setHeader(name, value);
     response.setHeader('content-type', page.type ?? 'application/json');
     response.end(page.text ?? JSON.stringify({ ...page.data, servedAt: page.servedAt }));
   });

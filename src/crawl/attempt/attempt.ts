@@ -24,6 +24,7 @@ import { callbackTimeoutSecsOf } from '../../pipeline/callback-timeout.ts';
 import type { Failure } from '../../spider/failure.ts';
 import { Request } from '../../spider/request.ts';
 import { Response } from '../../spider/response.ts';
+import { takeConsulted } from '../../spider/response-headers.ts';
 import type { Spider } from '../../spider/spider.ts';
 import { isBlockedFor } from './blocked.ts';
 import { CallbackTimeout, type Collected, Collector, type CollectorOptions } from './collector.ts';
@@ -117,7 +118,10 @@ export class Attempt {
       const message = status < 400 ? raw?.rendered?.incomplete : undefined;
       if (message) return await this.#retryOrFail({ reason: 'incomplete-page', message, transient: true });
       if (this.#task.copiesPage) this.#page = copyOf(response);
-      return { kind: 'parsed', ...(await this.#call(name, response)) };
+      // What was asked of the headers before the callback does not count.
+      if (raw) takeConsulted(raw.headers);
+      const collected = await this.#call(name, response);
+      return { kind: 'parsed', ...collected, readsHeaders: raw && takeConsulted(raw.headers) };
     } catch (error) {
       if (this.#raw?.rendered?.hasCrashed) {
         return this.#retryOrFail({ reason: 'browser-crashed', message: 'The browser died.', transient: true });

@@ -25,8 +25,8 @@ export interface Yield {
 }
 
 export type AttemptResult =
-  /** `output` follows the parts that were spilled. */
-  | { readonly kind: 'parsed'; readonly output: Yield; readonly closeReason?: string }
+  /** `output` follows the parts that were spilled. `readsHeaders` if it may depend on more of the response than its body. */
+  | { readonly kind: 'parsed'; readonly output: Yield; readonly closeReason?: string; readonly readsHeaders?: boolean }
   /** `output` is the errback's. Without it, spilled parts do not count. */
   | { readonly kind: 'failed'; readonly problem: Problem; readonly output?: Yield; readonly closeReason?: string }
   | { readonly kind: 'retry' | 'restart'; readonly problem: Problem }

@@ -88,8 +88,9 @@ export class Catalogue {
       ...(this.kind === 'sitemap' && { changedOn }),
     }));
     const idsByPath = Object.fromEntries(this.#products.map((product) => [product.path, idsOf(product)]));
-    const cookie = this.ticketIn === 'jar' ? `pass=ticket-${this.today}` : undefined;
-    const page = { status: 200, hasEtag: true, data: { links }, idsByPath, cookie };
+    const ticket = `ticket-${this.today}`;
+    const headers = { jar: { 'set-cookie': `pass=${ticket}` }, reply: { 'x-pass': ticket } }[this.ticketIn];
+    const page = { status: 200, hasEtag: true, data: { links }, idsByPath, headers };
     if (this.kind === 'plain') return page;
     if (this.kind === 'rules') {
       return { ...page, type: 'text/html', text: links.map(({ path }) => `<a href="${path}">More</a>`).join('') };

@@ -9,6 +9,8 @@ export const TICKETS = {
   cookie: (path, ticket) => [path, { cookies: { pass: ticket } }],
   // The index has set a cookie.
   jar: (path) => [path, {}],
+  // The index has given it in a header, and no name shows that it is a secret.
+  reply: (path, _, { headers }) => [`${path}?v=${headers.get('x-pass')}`, {}],
   body: (path, ticket) => [path, { form: { pass: ticket } }],
 };
 
@@ -44,7 +46,7 @@ function reading(Base) {
     *index(response) {
       const { ticketIn, today } = this.#terms;
       for (const { path } of response.json().links) {
-        const [url, options] = TICKETS[ticketIn]?.(path, `ticket-${today}`) ?? [path, {}];
+        const [url, options] = TICKETS[ticketIn]?.(path, `ticket-${today}`, response) ?? [path, {}];
         yield response.follow(url, { ...options, callback: path.split('/')[1] });
       }
     }

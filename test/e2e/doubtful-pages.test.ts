@@ -40,7 +40,7 @@ for (const options of ["writeMode: 'upsert', mergeKey: 'year'", "writeMode: 'rep
   });
 }
 
-describe('a history', { concurrency: true }, () => {
+describe('a history', { concurrency: 2 }, () => {
   test('keeps the item of a page that has lost its key, and closes one that is gone', async (t) => {
     const spider = `${LINKS} *product(response) { yield response.json(); }`;
     const page = (id) => JSON.stringify({ id: `p${id}`, price: 1 });

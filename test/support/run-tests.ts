@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { shareServers } from './sql-servers.ts';
 
 /** Tests also wait, for servers and timers. */
-const PROCESSES = Math.min(availableParallelism() + 2, 8);
+const PROCESSES = Math.min(availableParallelism() + 4, 8);
 
 /** These take the longest, so they start first. */
 const FIRST = /chaos|model|e2e/;

@@ -12,6 +12,8 @@ export interface CurrentKeys {
   keyAt(place: number): Row;
   /** Whether its row was fetched at or after the time that `currentKeys` was given. */
   isNewer(place: number): boolean;
+  /** Whether several rows have it, as after appends. It says nothing of the groups of a merge key. */
+  isRepeated(place: number): boolean;
   /** When its newest row was fetched. That is minus infinity if it is not known, or `currentKeys` was given no time. */
   timeAt(place: number): number;
 }

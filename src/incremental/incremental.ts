@@ -178,7 +178,9 @@ export class Incremental {
       const isOwn = time - slackMs <= ownTime;
       // The job's row was lost if an older one stands in its place. A version or a group may well be older than its pages.
       const isOlder = isUpsertedByKey(target) && slackMs === 0 && current.isNewer(place) && time < ownTime;
-      if (!isOlder) lost.delete(key);
+      // Only an upsert of the item takes away the earlier rows that were appended under its key.
+      const hasLeftovers = isUpsertedByKey(target) && current.isRepeated(place);
+      if (!isOlder && !hasLeftovers) lost.delete(key);
       if (current.isNewer(place) && !isOwn) this.#versions.doubtBefore(scope, key, time - slackMs);
     }
     // Other jobs' rows can hide from a count that this one's are gone.

@@ -50,10 +50,11 @@ function* upsert({ base, rows, items, isWhole, isIncremental }) {
   for (const id of valuesOf('id', base, rows, items)) {
     const [before, now, found] = [base, rows, items].map((list) => where(list, 'id', id));
     const usable = found.filter((item) => !isOlder(item, before));
-    const mayStay = !isWhole || usable.length === 0 || (isIncremental && found.some((item) => has(before, item)));
+    const isUnchanged = isIncremental && before.length === 1 && found.some((item) => has(before, item));
+    const mayStay = !isWhole || usable.length === 0 || isUnchanged;
     if (mayStay && areSame(now, before)) continue;
     if (now.length === 0) yield `lost: the key ${id} has no row`;
-    else if (now.length > 1 && !areSame(now, before)) yield `doubled: the key ${id} has several rows`;
+    else if (now.length > 1) yield `doubled: the key ${id} has several rows`;
     else if (now.length === 1 && (has(usable, now[0]) || (has(found, now[0]) && has(before, now[0])))) continue;
     else if (!has(before, now[0]) && has(found, now[0])) yield `stale: an older row overwrote that of ${id}`;
     else yield `wrong: the key ${id} does not have its item`;

@@ -19,6 +19,7 @@ export const NO_KEYS: CurrentKeys = {
   placesOf: ({ length }) => new Array(length).fill(-1),
   keyAt: () => ({}),
   isNewer: () => false,
+  isRepeated: () => false,
   timeAt: () => -Infinity,
 };
 
@@ -41,6 +42,7 @@ export async function readCurrentKeys(reader: TableReader, question: Question): 
   const places = new Map<KeyId, number>();
   const values = columns.map((): unknown[] => []);
   const times: number[] = [];
+  const repeated = new Set<number>();
   const timeAt = (place: number) => times[place] ?? -Infinity;
   const wanted = { where, hasTime: since !== undefined, isGroup: target.mergeKey.length > 0 };
   await reader.keys(columns, wanted, (rows) => {
@@ -48,6 +50,7 @@ export async function readCurrentKeys(reader: TableReader, question: Question): 
       if (columns.some((_, part) => row[part] === null)) continue;
       const id = keyIdOf(columns, (part) => row[part]);
       const place = places.get(id) ?? places.size;
+      if (place < places.size) repeated.add(place);
       places.set(id, place);
       for (let part = 0; part < values.length; part++) (values[part] as unknown[])[place] = row[part];
       if (since) times[place] = Math.max(timeAt(place), millisecondsOf(row[columns.length]));
@@ -77,6 +80,7 @@ export async function readCurrentKeys(reader: TableReader, question: Question): 
     keyAt: (place) =>
       Object.fromEntries(columns.map((column, part) => [target.key[part], plainValue(column, values[part]?.[place])])),
     isNewer: (place) => since !== undefined && timeAt(place) >= since.getTime(),
+    isRepeated: (place) => repeated.has(place),
     timeAt,
   };
 }

@@ -32,7 +32,13 @@ function sqlite(scope, dir) {
   scope.after(() => database.close());
   const has = (table) =>
     database.prepare('SELECT 1 FROM sqlite_master WHERE name = ? COLLATE NOCASE').get(table) !== undefined;
+  function backUp(table) {
+    database.exec(`DROP TABLE IF EXISTS temp.backup; CREATE TEMP TABLE backup AS SELECT * FROM ${table}`);
+    const columns = database.pragma('table_info(backup)').map(({ name }) => `"${name}"`);
+    return () => database.exec(`DELETE FROM ${table}; INSERT INTO ${table} (${columns}) SELECT * FROM backup`);
+  }
   return {
+    backUp: (table) => has(table) && backUp(table),
     settings: { SQL_URL: `sqlite:${join(dir, 'items.db')}` },
     read: (table) => (has(table) ? database.prepare(`SELECT * FROM ${table} ORDER BY rowid`).all() : undefined),
     drop: (table) => database.exec(`DROP TABLE ${table}`),

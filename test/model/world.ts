@@ -44,6 +44,17 @@ export class World {
     return existed;
   }
 
+  /** Gives a function that restores the table's rows, if it exists and its engine has backups. */
+  backUp(table) {
+    return this.#database.backUp?.(table);
+  }
+
+  /** What a command with `hasNewFeed` has written to that feed, if there has been one. */
+  newFeedItems() {
+    const dir = join(this.#dir, 'new-feed');
+    return existsSync(dir) ? jsonLinesIn(dir) : undefined;
+  }
+
   wipeState() {
     for (const folder of ['state', 'store']) rmSync(join(this.#dir, folder), { recursive: true, force: true });
   }
@@ -138,7 +149,7 @@ export class World {
     rmSync(this.#dir, { recursive: true, force: true });
   }
 
-  #settingsFor({ spider, terms, limit, isCached, isArchived, hasWorkers, isOnOtherDisk }) {
+  #settingsFor({ spider, terms, limit, isCached, isArchived, hasWorkers, isOnOtherDisk, hasNewFeed }) {
     const { writeMode, key, mergeKey, onRemoved = 'keep' } = terms.tables.products;
     const feeds = join(this.#dir, 'feeds', spider);
     if (terms.hasFeed) mkdirSync(feeds, { recursive: true });
@@ -157,7 +168,12 @@ export class World {
       ARCHIVE_ENABLED: isArchived === true,
       CLOSESPIDER_ITEMCOUNT: limit ?? 0,
       ...(terms.waitsForChecks && { PUBLISH: 'on-success' }),
-      ...(terms.hasFeed && { FEEDS: { [join(feeds, 'items.jsonl')]: { overwrite: terms.isFeedReplaced === true } } }),
+      ...(terms.hasFeed && {
+        FEEDS: {
+          ...(hasNewFeed && { [join(this.#dir, 'new-feed', 'items.jsonl')]: {} }),
+          [join(feeds, 'items.jsonl')]: { overwrite: terms.isFeedReplaced === true },
+        },
+      }),
       ...(!terms.isDeclared && {
         WRITE_MODE: writeMode,
         ITEM_KEY: key ?? [],

@@ -45,8 +45,15 @@ export class NightsModel {
     return known ?? this.journals.at(-1);
   }
 
-  forgetTable() {
-    this.#places.table = { ...newPlace(), droppedAt: Date.now() };
+  /** Gives a function that takes the model's table back to what it is now. */
+  rememberTable() {
+    const { rows, times, writers } = this.#places.table;
+    const place = { rows, times: new Map(times), writers: new Set(writers) };
+    return () => this.forgetTable(place);
+  }
+
+  forgetTable(remains = newPlace()) {
+    this.#places.table = remains;
     for (const run of this.#runs) {
       run.hasLostRows = true;
       run.appended.table = [];

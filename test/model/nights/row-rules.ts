@@ -100,11 +100,13 @@ function* timeGoesForward(write) {
 
 /** Whether a run has had the last word on the items of an earlier one. */
 function settles(later, run) {
-  const shared = [...later.ids].filter((id) => run.ids.has(id));
-  const isMostlySame = shared.length * 2 > Math.min(later.ids.size, run.ids.size);
   const isSameJob = later.journal.day === run.journal.day;
-  const follows = isSameJob || (later.journal.day > run.journal.day && isMostlySame);
+  const follows = isSameJob || (later.journal.day > run.journal.day && haveMostlySame(later, run));
   return later !== run && follows && later.status === 'passed' && later.isWhole && !later.replayed;
+}
+
+function haveMostlySame(one, other) {
+  return [...one.ids].filter((id) => other.ids.has(id)).length * 2 > Math.min(one.ids.size, other.ids.size);
 }
 
 /** After a good run, the place has the run's items and has lost those that are gone, unless another run knows better. */
@@ -115,16 +117,18 @@ function* goodRunsLand(write) {
   if (table.writeMode === 'append') return yield* appendsLand(write);
   if (run.code.ignoresPrice) return;
 
-  // An incremental job cannot tell the older versions or groups with which another has refilled a dropped table from its own.
-  const isRefilled = [...place.writers].some((other) => other.journal !== run.journal && other.time < place.droppedAt);
-  if (isRefilled && run.terms.isIncremental && (table.writeMode === 'history' || table.mergeKey)) return;
-
   const later = [...place.writers].filter((other) => ![run, run.replayed].includes(other) && other.activeAt > run.time);
   for (const id of run.ids) {
     if (later.some((other) => !other.leavesPagesOut || other.ids.has(id))) continue;
     if (!currentIn(after, id).some((row) => has(run.allowedItems, row))) yield `lost: ${id} does not have its item`;
   }
-  const ownsAll = takesRemovals(table) && run.terms.jobs !== 'dated' && run.terms.extra !== 'spellings';
+  // The date does not select the items, so a dated job continues the others unless the catalogue has changed too much.
+  const isContinued = (other) => other.journal.day === run.journal.day || !other.isWhole || haveMostlySame(other, run);
+  const hasWholeNight = [...place.writers].some((other) => other !== run && other.isWhole && other.status === 'passed');
+  // Nothing says whose a row is that a backup has brought back.
+  const isKnown = (other) => isContinued(other) && !other.hasLostRows;
+  const continuesAll = run.terms.jobs !== 'dated' || (hasWholeNight && [...place.writers].every(isKnown));
+  const ownsAll = takesRemovals(table) && continuesAll && run.terms.extra !== 'spellings';
   const removes = later.length === 0 && !run.replayed && run.isWhole && (ownsAll || table.writeMode === 'replace');
   for (const id of removes && run.items.length > 0 ? valuesOf('id', after) : []) {
     if (!run.ids.has(id) && currentIn(after, id).length > 0) yield `wrong: ${id} is gone, and was not removed`;

@@ -1,7 +1,9 @@
 // The steps of a sequence of nights. Each run may meet a mishap, and any earlier one may be continued or replayed later.
 import fc from 'fast-check';
 import { flag, pick, sometimes } from '../drawing.ts';
+import { Fault } from '../model.ts';
 import { takesRemovals } from '../removal-rules.ts';
+import { isWithin } from '../rows.ts';
 import { dateOf, INDEX } from './catalogue.ts';
 
 // In the bundle, this is the folder above.
@@ -67,6 +69,12 @@ export const STEPS = {
   replay: { needs: ['archive'], weight: 2, draw: () => ({ ago: fc.nat(2), isCorrected: fc.boolean() }), act: replay },
   dropTable: { needs: ['drops'], draw: () => ({ isRebuilt: fc.boolean() }), act: dropTable },
   ignorePrice: { needs: ['settings', 'history'], draw: () => ({ pick }), act: ignorePrice },
+  restoreBackup: {
+    needs: ['drops'],
+    draw: () => ({ changes: fc.array(change, { minLength: 1 }) }),
+    act: restoreBackup,
+  },
+  addFeed: { needs: ['feed'], act: addFeed },
   widenKey: { needs: ['settings'], act: widenKey },
 };
 
@@ -112,6 +120,29 @@ async function dropTable(model, world, { isRebuilt }) {
   if (await world.dropTable('products')) model.nights.forgetTable();
   if (!isRebuilt) return;
   for (const run of model.nights.archived.slice(-REBUILT_NIGHTS)) await replayRun(model, world, run);
+}
+
+/** The table loses one night to a backup from before it, and the next night must make up for that. */
+async function restoreBackup(model, world, { changes }) {
+  const { nights } = model;
+  const restore = nights.table.writeMode !== 'append' && world.backUp('products');
+  if (!restore) return;
+  const recall = nights.rememberTable();
+  await night(model, world, { changes });
+  restore();
+  recall();
+  await night(model, world, {});
+}
+
+/** For one run, a second feed is listed before the first. It is new, so it must get every item. */
+async function addFeed(model, world) {
+  const { nights } = model;
+  const journal = nights.journalFor(world.shops.shop.today);
+  if (!nights.terms.hasFeed || journal.isOpen || world.newFeedItems() !== undefined) return;
+  await perform(model, world, journal, { command: { name: 'run', start: 'auto' }, hasNewFeed: true });
+  if (journal.last?.status === 'passed' && !isWithin(journal.last.items, world.newFeedItems() ?? [])) {
+    throw new Fault('lost: a new feed lacks items');
+  }
 }
 
 /** For one run, the key has a field for which the table has no column. */
@@ -185,6 +216,7 @@ function callOf({ terms, code }, { today }, journal, drawn) {
   return {
     ...{ spider: 'shop', job: journal.job, isOnOtherDisk: journal.isOnOtherDisk, terms, isArchived },
     ...{ command, replayed, killAt, interruptAt, onRequest },
+    hasNewFeed: drawn.hasNewFeed,
     stopsInStart: mishap.weakSpot !== undefined,
     reading: { areRulesSwapped, kind, extra, ticketIn, today, rate, language, since, hasWiderKey, ignoresPrice },
     settings: {

@@ -42,7 +42,7 @@ function isHealthy({ run, others, table }) {
 
   const takesRepeats = table.key && ['upsert', 'history'].includes(table.writeMode);
   if (run.hasChangedStart && !(takesRepeats && (terms.isIncremental || !terms.hasFeed))) return false;
-  if (run.isNarrowed) return !terms.isFeedReplaced;
+  if (run.leavesPagesOut) return !terms.isFeedReplaced;
   // Each spelling of a replaced table is measured against all its rows.
   if (terms.extra === 'spellings' && table.writeMode === 'replace') return false;
   // No check of a count fails for the loss of so few.

@@ -25,6 +25,12 @@ export const OWN_ROWS = {
     assert.match(job.destination.labelOf(offers.route), /offers$/);
   },
 
+  async 'an upsert leaves one row of a key that appends have repeated'({ load, items }) {
+    await load(ids(1, 1, 2, 2, 3));
+    await load(ids(1, 3), UPSERT);
+    assert.deepEqual(await items(), ids(1, 2, 2, 3));
+  },
+
   async "two spiders that replace at once keep each other's rows, whatever their columns"({ start, load, items }) {
     const other = await start({ ...REPLACE, name: OTHER });
     await other.write([{ id: 1, price: 'N/A', note: 'x' }]);

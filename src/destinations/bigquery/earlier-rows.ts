@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { RunInfo, Target } from '../../delivery/destination.ts';
+import type { ColumnCells } from '../../delivery/schema/column.ts';
 import { digest } from '../../delivery/schema/names.ts';
 import { DAY_MS } from '../../time.ts';
 import { columnNamed, endNameOf } from '../table/lifetime-columns.ts';
@@ -8,7 +9,7 @@ import { TableReader } from '../table/table-reader.ts';
 import type { EarlierRows } from '../table/table-store.ts';
 import { columnOf } from './columns.ts';
 import { runJob } from './jobs.ts';
-import { allRowsOf } from './partitions.ts';
+import { allRowsOf, partitionRange } from './partitions.ts';
 import { runQuery } from './query.ts';
 import { fieldsOf, type TableReference, type TableResource } from './resources.ts';
 import type { Session } from './session.ts';
@@ -39,6 +40,19 @@ export async function hasOnlyOwnRows(session: Session, table: TableReference, re
 
 function isEmpty({ numRows, streamingBuffer }: TableResource): boolean {
   return numRows === '0' && !streamingBuffer;
+}
+
+/** The indexes of the keys that appends have left in the table more than once. */
+export async function repeatedAmong(
+  session: Session,
+  table: TableReference,
+  resource: TableResource,
+  key: readonly ColumnCells[],
+): Promise<number[]> {
+  if (key.length === 0 || isEmpty(resource)) return [];
+  const partitions = partitionRange(resource, key);
+  const areRepeated = await readerOf(session, table, resource).areRepeated(key, partitions ? [partitions] : []);
+  return areRepeated.flatMap((isRepeated, index) => (isRepeated ? index : []));
 }
 
 /** There is no ledger here: a run has begun a group if the group has a row with the run's id. */

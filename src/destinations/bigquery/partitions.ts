@@ -68,6 +68,11 @@ export function partitionFilter(
   return isRequired ? `(${column} IS NULL OR ${column} IS NOT NULL)` : undefined;
 }
 
+/** The partitions in which these keys can be, if that is not all of them. */
+export function partitionRange(table: TableResource, key: readonly ColumnCells[]): string | undefined {
+  return partitionCells(table, key) && partitionFilter(table, '', key);
+}
+
 /** What a query that may read the whole table names after FROM. */
 export function allRowsOf(reference: TableReference, table: TableResource = {}): string {
   const filter = partitionFilter(table);

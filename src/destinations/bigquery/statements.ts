@@ -1,3 +1,4 @@
+import { EVERY_ROW } from '../table/key-filters.ts';
 import type { TableReference } from './resources.ts';
 
 // A column with an alias's name would hide it, so the aliases are ones that no item is likely to have.
@@ -6,6 +7,9 @@ export const SOURCE = 'crawlpipe_source';
 
 /** In the table that an upsert merges from: whether the row's group is to be cleared first. */
 export const CLEARS = '_crawlpipe_clears';
+
+/** In the same table: whether the target has several rows with the row's key, all of which a `MERGE` would update. */
+export const REPEATS = '_crawlpipe_repeats';
 
 /** In the table that a history is written from: the row's `VersionStep`. */
 export const STEP = '_crawlpipe_step';
@@ -19,6 +23,8 @@ export interface Merge {
   readonly columns: readonly string[];
   readonly itemKey: readonly string[];
   readonly mergeKey: readonly string[];
+  /** Whether the source has the column `REPEATS`. */
+  readonly hasRepeats: boolean;
   /** The condition for the rows that a merge key may delete. */
   readonly ownRows: string;
   /** Conditions on the partitions in which the keys and the groups can be. */
@@ -62,12 +68,17 @@ export function widenColumn(table: TableReference, column: string): string {
 }
 
 export function mergeStatements(merge: Merge): string[] {
-  const { target, source, columns, itemKey, mergeKey, ownRows, groupPartitions } = merge;
+  const { target, source, columns, itemKey, mergeKey, ownRows, keyPartitions, groupPartitions, timeName } = merge;
   const write = itemKey.length > 0 ? upsert(merge) : insert(target, columns, source, columns);
-  if (mergeKey.length === 0) return [write];
-  const clearing = `SELECT 1 FROM ${quoteTable(source)} AS ${SOURCE} WHERE ${SOURCE}.${quote(CLEARS)}`;
-  const isCleared = `EXISTS (${clearing} AND ${sameKey(mergeKey)})`;
-  return [remove(target, allOf(ownRows, groupPartitions, isCleared)), write];
+  const matchesMarked = (mark: string, match: string) =>
+    `EXISTS (SELECT 1 FROM ${quoteTable(source)} AS ${SOURCE} WHERE ${SOURCE}.${quote(mark)} AND ${match})`;
+  const removals: string[] = [];
+  if (mergeKey.length > 0) removals.push(allOf(ownRows, groupPartitions, matchesMarked(CLEARS, sameKey(mergeKey))));
+  if (merge.hasRepeats) {
+    const match = allOf(sameKey(itemKey), timeName && isNotNewer(timeName));
+    removals.push(allOf(EVERY_ROW, keyPartitions, matchesMarked(REPEATS, match)));
+  }
+  return [...removals.map((where) => remove(target, where)), write];
 }
 
 /** Puts the source's rows in the place of a spider's own. `names` pairs each column of the target with its source. */

@@ -10,12 +10,13 @@ import { partitionFilter } from './partitions.ts';
 import { type Field, fieldsOf, type TableReference, type TableResource } from './resources.ts';
 import { readersOfAllRows, showOnlyTo } from './row-policies.ts';
 import type { Session } from './session.ts';
-import { CLEARS, type Merge, STEP, TARGET_ALIAS } from './statements.ts';
+import { CLEARS, type Merge, REPEATS, STEP, TARGET_ALIAS } from './statements.ts';
 import { runLocked } from './table-lock.ts';
 
 const STAGING_LIFE_MS = DAY_MS;
 const MARKS = [
   { name: CLEARS, type: 'BOOLEAN' },
+  { name: REPEATS, type: 'BOOLEAN' },
   { name: STEP, type: 'STRING' },
 ];
 
@@ -46,6 +47,7 @@ export async function mergeRows(session: Session, upsert: Upsert, attempt: LoadA
     columns: fields.map(({ name }) => name ?? ''),
     itemKey: namesOf(load.itemKey),
     mergeKey: namesOf(load.mergeKey),
+    hasRepeats: marks.some(({ name }) => name === REPEATS),
     ownRows: reader.ownRows(session.spider.name, TARGET_ALIAS),
     keyPartitions: partitionFilter(resource, TARGET_ALIAS, load.itemKey),
     groupPartitions: partitionFilter(resource, TARGET_ALIAS, load.mergeKey),

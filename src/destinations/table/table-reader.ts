@@ -94,6 +94,12 @@ export class TableReader {
     });
   }
 
+  /** For each row of `key`, whether several stored rows have it. */
+  async areRepeated(key: readonly ColumnCells[], where: readonly string[]): Promise<boolean[]> {
+    const found = await this.#byKey(key, [], { where, isGroup: true }, ' HAVING COUNT(*) > 1');
+    return found.map((rows) => rows.length > 0);
+  }
+
   /** For each row of `key`, some columns of the stored rows that have it. */
   withKeys(key: readonly ColumnCells[], columns: readonly Column[], where: readonly string[]): Promise<StoredRows[]> {
     return this.#byKey(key, this.#quoted(columns), { where, isIndexed: true });
@@ -118,7 +124,12 @@ export class TableReader {
     return scan ? scan(sql, visit) : visit(await select(sql));
   }
 
-  async #byKey(key: readonly ColumnCells[], selected: readonly string[], { where = [], isGroup, isIndexed }: LookUp) {
+  async #byKey(
+    key: readonly ColumnCells[],
+    selected: readonly string[],
+    { where = [], isGroup, isIndexed }: LookUp,
+    having = '',
+  ) {
     const columns = this.#stored(key).map(({ column }) => column);
     const ids = key[0]?.cells.map((_, index) => keyIdOf(columns, (place) => key[place]?.cells[index])) ?? [];
     const found = new Map<KeyId, unknown[][]>(ids.map((id) => [id, []]));
@@ -127,7 +138,7 @@ export class TableReader {
     const alike = isLoose ? indexesByLooseId(ids) : undefined;
     for (const filter of this.#filters(key, isIndexed)) {
       const sql = this.#query([...names, ...selected], [filter, ...where]);
-      for (const row of await this.#table.select(isGroup ? `${sql} GROUP BY ${names.join(', ')}` : sql)) {
+      for (const row of await this.#table.select(isGroup ? `${sql} GROUP BY ${names.join(', ')}${having}` : sql)) {
         const id = keyIdOf(columns, (place) => row[place]);
         found.get(id)?.push(row.slice(columns.length));
         for (const [other, index] of alike?.get(looseIdOf(id)) ?? []) {

@@ -55,6 +55,14 @@ describe("Google's analyzer", needsZetaSql(), () => {
     accepts('Query', 'Alter');
   });
 
+  test('accepts an upsert of a key that appends have repeated', async (t) => {
+    const { bigquery, write, accepts } = await analyzed(t);
+    await write([ITEM, ITEM]);
+    const settings = { ...bigquery.settings(), WRITE_MODE: 'upsert', ITEM_KEY: ['price', 'select'] };
+    await (await exporterFor(t, settings, { name: AWKWARD })).write([ITEM]);
+    accepts('Query', locked('Delete Merge'));
+  });
+
   test('accepts a replace, also of a table whose items have a field called scraper', async (t) => {
     const { write, finish, accepts } = await analyzed(t, { WRITE_MODE: 'replace' });
     for (const [index, item] of [ITEM, { ...ITEM, scraper: 'own', price: 1.5 }].entries()) {

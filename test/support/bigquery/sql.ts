@@ -42,7 +42,7 @@ const STATEMENTS = [
   [
     remove,
     `DELETE FROM ${TARGET} AS (?<t>\\w+) WHERE ${OWNERS}${OPEN}` +
-      `(?: AND EXISTS \\(SELECT 1 FROM ${SOURCE} AS (?<s>\\w+) WHERE (?:${MARKED} AND )?${KEYS}\\))?`,
+      `(?: AND EXISTS \\(SELECT 1 FROM ${SOURCE} AS (?<s>\\w+) WHERE (?:${MARKED} AND )?${KEYS}${NOT_NEWER}\\))?`,
   ],
 ];
 
@@ -232,8 +232,10 @@ function remove(target, source, parts) {
   const mayGo = chosenIn(target, parts);
   if (!source) return target.rows.filter((row) => !mayGo(row));
   const targetKey = keyReader(target, parts.keys, 0);
-  const incoming = new Set(marked(source, parts).map(keyReader(source, parts.keys, 1)));
-  return target.rows.filter((row) => !(mayGo(row) && incoming.has(targetKey(row))));
+  const sourceKey = keyReader(source, parts.keys, 1);
+  const incoming = new Map(marked(source, parts).map((row) => [sourceKey(row), row]));
+  const isNewer = newerIn(target, parts.timeName, (row) => incoming.get(targetKey(row)));
+  return target.rows.filter((row) => !(mayGo(row) && incoming.has(targetKey(row)) && !isNewer(row)));
 }
 
 /** The test of a target's row for its owner, and for a column that must be null. */

@@ -74,9 +74,7 @@ export class PageMemory {
     if (this.#slotOf(entry) !== fingerprint) return undefined;
     const isHeld = page.given.every((given) => {
       const { scopes, needsAll } = this.#parts.routings.of(given.routing);
-      return (
-        !needsAll && scopes.every((scope) => this.#holds(scope, fingerprint, page.state, given, request.dontFilter))
-      );
+      return !needsAll && scopes.every((scope) => this.#holds(scope, fingerprint, page, given, request.dontFilter));
     });
     return isHeld ? page : undefined;
   }
@@ -153,17 +151,21 @@ export class PageMemory {
   #holds(
     { id, writes }: Scope,
     page: string,
-    state: string,
+    { state, marks = [] }: KnownPage,
     { items, groups }: KnownPage['given'][number],
     isRepeated = false,
   ): boolean {
     const digestAt = (key: string) => this.#parts.versions.latest(id, key)?.digest;
     let digests: Set<string> | undefined;
+    let isDeduped: boolean | undefined;
     const hasItem = ([key, digest, isDuplicate]: Given['items'][number]) => {
       const held = this.#parts.versions.latest(id, key);
       if (held?.digest === digest) return true;
       if (writes !== 'append' || isDuplicate || !held?.digest) return false;
-      // While another value of the item is still given, the two would be appended in turn in every run.
+      // While another value of the item is still given, the two would be appended in turn in every run. `dedupe` lets
+      // only one of them through, if it goes by the key.
+      isDeduped ??= marks.some((mark) => mark.endsWith(key));
+      if (isDeduped) return false;
       digests ??= new Set(items.map((item) => item[1]));
       return held.page !== page || isRepeated || digests.has(held.digest);
     };

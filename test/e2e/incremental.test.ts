@@ -138,6 +138,15 @@ describe('incremental crawls', { concurrency: 2 }, () => {
     });
   }
 
+  test("dedupe appends a page's value again after a duplicate has stood in for it", async (t) => {
+    const shop = await tagged(t, { ITEM_PIPELINES: { dedupe: 1 }, CONCURRENT_REQUESTS: 1, RETRY_TIMES: 0 });
+    const { '/a': page } = shop.pages;
+    Object.assign(shop.pages, { '/a': 503, '/b': '<li id="3">3<li id="1">9' });
+    expectExit(await shop.run(), 3);
+    shop.pages['/a'] = page;
+    assert.match(expectExit(await shop.run(), 0), /0 new, 1 changed/);
+  });
+
   test("a merge key's group gets a duplicate once the page that had it first has lost it", async (t) => {
     const shop = await tagged(t);
     const settings = ['ITEM_KEY=[]', 'WRITE_MODE=upsert', 'MERGE_KEY=price', 'CONCURRENT_REQUESTS=1'];

@@ -11,7 +11,7 @@ import type { StoredRun } from './history.ts';
 import type { Plan } from './plan.ts';
 import { SettledTime } from './removals/settled-time.ts';
 import { isOpen, type TableState, transition, writeModeOf } from './state.ts';
-import { expectedRoutesOf, targetAt } from './targets.ts';
+import { targetAt, unusedRoutesOf } from './targets.ts';
 
 export interface OutputParts {
   readonly plan: Plan;
@@ -46,13 +46,11 @@ export class Outputs {
     return output;
   };
 
-  /** Adds the tables that have got no row: the declared ones, and the default one of a sink that has no other. */
+  /** Adds the tables that have got no row. */
   addExpected(): void {
     const { sinks, tables } = this.#parts;
     for (const sink of sinks) {
-      const isUsed = this.all.some(([table]) => table.sink === sink.name);
-      if (isUsed && tables.declared.length === 0) continue;
-      for (const route of expectedRoutesOf(sink, tables)) this.get({ sink: sink.name, route });
+      for (const route of unusedRoutesOf(sink, tables, this.#run.state)) this.get({ sink: sink.name, route });
     }
   }
 

@@ -8,7 +8,7 @@ import type { StoredRun } from './history.ts';
 import { waitingGroupsOf } from './measure.ts';
 import type { Setup } from './plan.ts';
 import { isOver, OLDER_ROWS, type TableState } from './state.ts';
-import { targetAt } from './targets.ts';
+import { targetAt, unusedRoutesOf } from './targets.ts';
 
 /** By table, the version that its file had when the run ended. */
 const FILE_VERSIONS = 'file versions';
@@ -35,9 +35,10 @@ export async function noteFileVersions(run: StoredRun, sinks: readonly Sink[], j
 }
 
 /** Gives the labels of the tables and files in which rows have been replaced since the run was last active. */
-export async function overtakenTablesOf(run: StoredRun, { sinks, tables }: Setup, journal: Journal): Promise<string[]> {
+export async function overtakenTablesOf(run: StoredRun, setup: Setup, journal: Journal): Promise<string[]> {
+  const { sinks, tables } = setup;
   const labels: string[] = [];
-  for (const { table, sink } of tablesOf(run, sinks)) {
+  for (const { table, sink } of [...tablesOf(run, sinks), ...comingReplacesOf(run, setup)]) {
     const { destination } = sink;
     const target = targetAt(sink, table.route, tables);
     const file = await replacedFileOf(table, destination);
@@ -54,6 +55,17 @@ function tablesOf({ state }: StoredRun, sinks: readonly Sink[]) {
     const sink = sinks.find(({ name }) => name === table.sink);
     return sink === undefined ? [] : [{ table, sink }];
   });
+}
+
+/** What an unfinished run has no rows for yet, and would replace by following the links of its older pages. */
+function comingReplacesOf({ state }: StoredRun, { sinks, tables }: Setup) {
+  return (isOver(state) ? [] : sinks).flatMap((sink) =>
+    unusedRoutesOf(sink, tables, state).flatMap((route) => {
+      const { mode } = targetAt(sink, route, tables);
+      const table: TableState = { sink: sink.name, route, name: '', mode, waitsFor: 'checks', phase: 'held', round: 0 };
+      return mode === 'replace' ? [{ table, sink }] : [];
+    }),
+  );
 }
 
 async function replacedFileOf({ mode, route }: TableState, destination: Destination): Promise<FileState | undefined> {

@@ -2,6 +2,7 @@ import type { Route, Target } from '../delivery/destination.ts';
 import { REJECTED_SINK, routeIn, type Sink } from '../delivery/sink.ts';
 import { DEFAULT_ROUTE } from '../journal/outbox.ts';
 import { routingOf, type Table, type Tables } from '../project/tables.ts';
+import type { RunState } from './state.ts';
 
 /** The table whose rows take a route in a sink. */
 export function tableAt(sink: Sink, route: string, tables: Tables): Table {
@@ -27,6 +28,13 @@ export function targetAt(sink: Sink, route: string, tables: Tables): Target {
 export function expectedRoutesOf(sink: Sink, tables: Tables): string[] {
   if (!keepsTablesApart(sink)) return [DEFAULT_ROUTE];
   return tables.expected.map((table) => routeIn(sink, routingOf(table)));
+}
+
+/** The expected routes that a run has no row for: those of declared tables, or the default one if it has used no other. */
+export function unusedRoutesOf(sink: Sink, tables: Tables, state: RunState): string[] {
+  const used = Object.values(state.tables).flatMap((table) => (table.sink === sink.name ? table.route : []));
+  if (used.length > 0 && tables.declared.length === 0) return [];
+  return expectedRoutesOf(sink, tables).filter((route) => !used.includes(route));
 }
 
 function keepsTablesApart({ destination: { capabilities } }: Sink): boolean {

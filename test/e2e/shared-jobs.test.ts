@@ -148,9 +148,10 @@ describe('jobs of one spider', { concurrency: 2 }, () => {
     assert.deepEqual(shop.app.jsonLines('out.jsonl'), [{ id: 'new' }]);
   });
 
-  test('start anew if a later day has replaced the file since they were stopped', async (t) => {
-    const pages = { '/': { items: [{ id: 'old' }], links: ['/2'] }, '/2': {} };
-    const parse = `async *parse(response) {
+  for (const items of [[], [{ id: 'old' }]]) {
+    test(`start anew if a later day has replaced the file since they were stopped with ${items.length} rows`, async (t) => {
+      const pages = { '/': { items, links: ['/2'] }, '/2': {} };
+      const parse = `async *parse(response) {
       const { items = [], links = [] } = response.json();
       yield* items;
       if (process.env.STOP) {
@@ -159,13 +160,14 @@ describe('jobs of one spider', { concurrency: 2 }, () => {
       }
       yield* response.followAll({ urls: links });
     }`;
-    const shop = await jsonShop(t, pages, { parse });
-    const crawl = (day, env) => shop.app.run(['shop', '-a', `day=${day}`, '-O', 'out.jsonl'], { env });
-    expectExit(await crawl(1, { STOP: '1' }), 143);
-    pages['/'].items = [{ id: 'new' }];
-    for (const day of [2, 1]) expectExit(await crawl(day), 0);
-    assert.deepEqual(shop.app.jsonLines('out.jsonl'), [{ id: 'new' }]);
-  });
+      const shop = await jsonShop(t, pages, { parse });
+      const crawl = (day, env) => shop.app.run(['shop', '-a', `day=${day}`, '-O', 'out.jsonl'], { env });
+      expectExit(await crawl(1, { STOP: '1' }), 143);
+      pages['/'].items = [{ id: 'new' }];
+      for (const day of [2, 1]) expectExit(await crawl(day), 0);
+      assert.deepEqual(shop.app.jsonLines('out.jsonl'), [{ id: 'new' }]);
+    });
+  }
 
   for (const [kind, wordsOf] of Object.entries({
     'dated jobs': (day) => ['-a', `day=${day}`, '--run-id', `${day}`],

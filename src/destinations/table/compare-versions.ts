@@ -1,9 +1,10 @@
 // What a load does to a table that keeps history. Every store carries out what is decided here.
 import type { VersionCounts } from '../../delivery/destination.ts';
+import { columnsOf } from '../../delivery/schema/column.ts';
 import { foldName } from '../../delivery/schema/names.ts';
 import { columnNamed, VALID_FROM, VALID_TO, VERSION_HASH } from './lifetime-columns.ts';
 import { pickRows } from './row-keys.ts';
-import { millisecondsOf } from './stored-values.ts';
+import { type KeyId, keyIdOf, millisecondsOf } from './stored-values.ts';
 import type { TableReader } from './table-reader.ts';
 import type { Load } from './table-store.ts';
 
@@ -83,15 +84,23 @@ function stepFor(hash: unknown, timeMs: number, versions: readonly Version[]) {
   return just(resumed ? 'revert' : 'correct', resumed);
 }
 
-/** A hash covers the key, so this one column settles most rows. */
+/** A hash covers the key, so it settles most rows. */
 async function currentHashes({ itemKey }: Load, reader: TableReader, spiderName: string): Promise<Set<unknown>> {
   const hash = columnNamed(reader.columns, VERSION_HASH);
   if (!hash) return new Set();
   const where = [reader.ownRows(spiderName), reader.isCurrent(VALID_TO)];
+  const key = columnsOf(itemKey);
   const hashes = new Set<unknown>();
-  for await (const rows of reader.near(itemKey, [hash], where)) for (const row of rows) hashes.add(row[0]);
-  // A row that was written in another mode may be a second current one of its item.
-  return hashes.has(null) ? new Set() : hashes;
+  for await (const rows of reader.near(itemKey, [...key, hash], where)) {
+    const ids = new Set<KeyId>();
+    for (const row of rows) {
+      ids.add(keyIdOf(key, (part) => row[part]));
+      hashes.add(row[key.length]);
+    }
+    // An item may have a second current row, which was written in another mode or under a wider key.
+    if (ids.size < rows.length || hashes.has(null)) return new Set();
+  }
+  return hashes;
 }
 
 /** A row from before the table kept history has held since it was fetched. */

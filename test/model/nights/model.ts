@@ -24,7 +24,8 @@ export class NightsModel {
   /** The good runs that can be replayed, oldest first. */
   get archived() {
     const isSound = (run) => run.status === 'passed' && !run.replayed && !run.hasMetFault && !run.wasKilled;
-    return this.terms.isArchived ? this.#runs.filter((run) => isSound(run) && !run.hasChangedStart) : [];
+    const isRepeatable = (run) => !run.hasChangedStart && !run.code.isKeyedByPrice;
+    return this.terms.isArchived ? this.#runs.filter((run) => isSound(run) && isRepeatable(run)) : [];
   }
 
   get hasCurrentRows() {

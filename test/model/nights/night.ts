@@ -113,7 +113,7 @@ export class Night {
   }
 
   get hasWorkLeft() {
-    if (this.replayed || this.code.hasWiderKey || this.code.ignoresPrice) return false;
+    if (this.replayed || this.code.hasWiderKey || this.code.ignoresPrice || this.code.isKeyedByPrice) return false;
     return this.status !== 'passed' || this.gaps.length > 0;
   }
 

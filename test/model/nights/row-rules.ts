@@ -9,6 +9,8 @@ import { has, isWithin, minus, textOf, valuesOf, where } from '../rows.ts';
 const RULES = [nothingIsInvented, nothingIsDoubled, heldRowsStay, nothingGoesUnseen, timeGoesForward, goodRunsLand];
 
 export function rowFaultsOf(write) {
+  // The rules know an item by its id.
+  if (write.run.code.isKeyedByPrice) return [];
   return RULES.flatMap((rule) => [...rule(write)]);
 }
 
@@ -121,6 +123,8 @@ function* goodRunsLand(write) {
   for (const id of run.ids) {
     if (later.some((other) => !other.leavesPagesOut || other.ids.has(id))) continue;
     if (!currentIn(after, id).some((row) => has(run.allowedItems, row))) yield `lost: ${id} does not have its item`;
+    if (table.writeMode === 'history' && currentIn(after, id).length > 1)
+      yield `doubled: ${id} has two current versions`;
   }
   // The date does not select the items, so a dated job continues the others unless the catalogue has changed too much.
   const isContinued = (other) => other.journal.day === run.journal.day || !other.isWhole || haveMostlySame(other, run);

@@ -75,6 +75,7 @@ export const STEPS = {
     act: restoreBackup,
   },
   addFeed: { needs: ['feed'], act: addFeed },
+  keyByPrice: { needs: ['settings', 'history', 'teasers'], act: keyByPrice },
   widenKey: { needs: ['settings'], act: widenKey },
 };
 
@@ -166,6 +167,15 @@ async function ignorePrice(model, world, { pick }) {
   }
 }
 
+/** For one run, the price is part of a history's key, so a teaser gives an id a second current version. */
+async function keyByPrice(model, world) {
+  const { nights } = model;
+  const journal = nights.journalFor(world.shops.shop.today);
+  const { extra, hasFeed } = nights.terms;
+  if (nights.table.writeMode !== 'history' || extra !== 'teasers' || hasFeed || journal.isOpen) return;
+  await perform(model, world, journal, { command: { name: 'run', start: 'auto' }, isKeyedByPrice: true });
+}
+
 async function perform(model, world, journal, drawn, otherCommand = () => {}) {
   const { nights } = model;
   const catalogue = world.shops.shop;
@@ -203,7 +213,7 @@ function weaknessOf({ terms: { extra, hasFeed }, table }) {
 }
 
 function callOf({ terms, code }, { today }, journal, drawn) {
-  const { command, mishap = {}, isNarrowed, hasWiderKey, ignoresPrice, replayed, onRequest } = drawn;
+  const { command, mishap = {}, isNarrowed, hasWiderKey, ignoresPrice, isKeyedByPrice, replayed, onRequest } = drawn;
   const { kind, extra, ticketIn, isArchived } = terms;
   const { killAt, interruptAt } = mishap;
   // A run keeps its fields, and after a kill nobody outside can tell which run goes on.
@@ -218,11 +228,24 @@ function callOf({ terms, code }, { today }, journal, drawn) {
     ...{ command, replayed, killAt, interruptAt, onRequest },
     hasNewFeed: drawn.hasNewFeed,
     stopsInStart: mishap.weakSpot !== undefined,
-    reading: { areRulesSwapped, kind, extra, ticketIn, today, rate, language, since, hasWiderKey, ignoresPrice },
+    reading: {
+      areRulesSwapped,
+      kind,
+      extra,
+      ticketIn,
+      today,
+      rate,
+      language,
+      since,
+      hasWiderKey,
+      ignoresPrice,
+      isKeyedByPrice,
+    },
     settings: {
       DEFAULT_REQUEST_HEADERS: { 'accept-language': language },
       ITEM_PIPELINES: stage ? { [stage]: 1 } : {},
       ...(ignoresPrice && { HISTORY_IGNORE: ['price'] }),
+      ...(isKeyedByPrice && { ITEM_KEY: ['id', 'price'] }),
       ...(hasWiderKey && { ITEM_KEY: ['id', 'size'] }),
     },
   };

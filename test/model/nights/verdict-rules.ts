@@ -38,7 +38,8 @@ function* reasonsToFail({ run, others }) {
 function isHealthy({ run, others, table }) {
   const { terms } = run;
   const isAlone = !run.replayed && others.every(({ activeAt }) => activeAt <= run.time);
-  if (!isAlone || run.hasMetFault || run.code.hasWiderKey || run.pages.length === 0) return false;
+  const hasOtherKey = run.code.hasWiderKey || run.code.isKeyedByPrice;
+  if (!isAlone || run.hasMetFault || hasOtherKey || run.pages.length === 0) return false;
 
   const takesRepeats = table.key && ['upsert', 'history'].includes(table.writeMode);
   if (run.hasChangedStart && !(takesRepeats && (terms.isIncremental || !terms.hasFeed))) return false;

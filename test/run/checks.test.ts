@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { SAMPLE_TAKEN } from '../../src/crawl/limits.ts';
+import { countsIn } from '../../src/pipeline/item-counts.ts';
 import { failedChecksOf } from '../../src/run/checks/checks.ts';
 import { lastingRunsIn } from '../../src/run/history.ts';
 import { runOf, setupOf, TABLE_ID } from './fixtures.ts';
@@ -44,6 +45,23 @@ for (const [name, [now, { earlier = [], rows, checks = {} }, expected]] of Objec
     if (rows) for (const { protects } of failed) assert.equal(protects, TABLE_ID);
   });
 }
+
+test('tables that are each too small to tell are judged by their total', () => {
+  function failuresWith(now, checks = undefined) {
+    const setup = setupOf({}, { tables: { tea: {}, mugs: {}, pots: { checks } } });
+    function runWith(counts, phase) {
+      const run = runOf(setup, { items: 1, phase });
+      for (const [name, items] of Object.entries(counts)) countsIn(run.tables, name).coverage.items = items;
+      return run;
+    }
+    const earlier = [runWith({ tea: 6, mugs: 6, pots: 9 }, 'passed')];
+    const input = { earlier, tables: setup.tables, checks: setup.settings.CHECKS, measures: new Map() };
+    return failedChecksOf({ ...input, run: runWith(now, 'crawling') }).map(({ name }) => name);
+  }
+  assert.deepEqual(failuresWith({ tea: 1, mugs: 6, pots: 9 }), []);
+  assert.deepEqual(failuresWith({ tea: 1, mugs: 6, pots: 1 }), ['maxCountDrop']);
+  assert.deepEqual(failuresWith({ tea: 1, mugs: 6, pots: 1 }, { maxCountDrop: null }), []);
+});
 
 test('the last whole run outlasts any number of narrowed ones', () => {
   const setup = setupOf();

@@ -4,20 +4,46 @@ import { outputsOf, rowTimeIn } from '../history.ts';
 import { describeJob } from '../jobs/job-identity.ts';
 import type { ReplacedJob } from '../jobs/replaced-job.ts';
 import { type FailedCheck, limitOf, OLDER_ROWS } from '../state.ts';
-import { comparisonsOf, type Evidence, exceeds, median, TELLING_COUNT } from './evidence.ts';
+import { type Comparison, comparisonsOf, type Evidence, exceeds, median, TELLING_COUNT } from './evidence.ts';
+
+interface Count {
+  readonly table: Comparison['table'];
+  readonly now: number;
+  readonly usual: number;
+}
 
 /** A run that leaves pages out on purpose is expected to have fewer items, and is judged only by what it would delete. */
 export function* checkCounts(evidence: Evidence): Generator<FailedCheck> {
   const { cutShortBy, isNarrowed } = evidence.run.state;
   const replaces = outputsOf(evidence.run).some(({ table }) => table.mode === 'replace');
   if (cutShortBy || (isNarrowed && evidence.gaps === 0 && !replaces)) return;
-  for (const { table, now, usual } of comparisonsOf(evidence)) {
-    const count = median(usual.map(({ items }) => items));
-    const bound = boundPassed(count - now.items, count, table.checks, evidence);
-    if (bound === undefined) continue;
-    const fall = `The item count fell to ${formatCount(now.items)}, from ${formatCount(count)} in the last good runs`;
-    yield { name: bound.name, table: table.title, message: `${fall}${bound.reason}.` };
+  const counts = comparisonsOf(evidence).map(({ table, now, usual }) => ({
+    table,
+    now: now.items,
+    usual: median(usual.map(({ items }) => items)),
+  }));
+  const failures = counts.flatMap((count) => fallOf(count, evidence));
+  yield* failures.length > 0 ? failures : fallOf(totalOf(counts, evidence), evidence);
+}
+
+/** Many tables may each be too small to tell. Those with a bound of their own stay out of the total. */
+function totalOf(counts: readonly Count[], { checks }: Evidence): Count {
+  const total = { table: { checks: { ...checks, maxCountDropWithGaps: null } }, now: 0, usual: 0 };
+  // Where items have moved, the run has already been compared as a whole.
+  if (counts.some(({ table }) => table.title === undefined)) return total;
+  for (const { table, now, usual } of counts) {
+    if (table.checks.maxCountDrop !== checks.maxCountDrop) continue;
+    total.now += now;
+    total.usual += usual;
   }
+  return total;
+}
+
+function fallOf({ table, now, usual }: Count, evidence: Evidence): FailedCheck[] {
+  const bound = boundPassed(usual - now, usual, table.checks, evidence);
+  if (bound === undefined) return [];
+  const fall = `The item count fell to ${formatCount(now)}, from ${formatCount(usual)} in the last good runs`;
+  return [{ name: bound.name, table: table.title, message: `${fall}${bound.reason}.` }];
 }
 
 /** A write that deletes is measured against the rows that it would delete, so it needs no earlier run. */

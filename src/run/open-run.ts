@@ -74,9 +74,9 @@ async function supersede(record: StoredRun, isLatest: boolean, parts: OpeningPar
   const isReplace = (table: TableState) => writeModeOf(table) === 'replace';
   const hold = (table: TableState) => run.apply({ type: 'table-held', id: tableIdOf(table) });
 
+  const maySwap = run.state.phase === 'publishing' && !(isLatest && plan.isOvertaken);
   for (const table of openTables()) {
-    const isUnchecked = isReplace(table) && run.state.phase !== 'publishing';
-    if (isUnchecked || dropped.includes(tableIdOf(table))) hold(table);
+    if ((isReplace(table) && !maySwap) || dropped.includes(tableIdOf(table))) hold(table);
   }
   await run.delivery.drain();
   await run.publish();

@@ -65,6 +65,8 @@ export interface Plan {
   /** The earlier runs that have to be ended first, the oldest first. */
   readonly superseded: readonly StoredRun[];
   readonly dropped: readonly TableAddress[];
+  /** A later run has replaced rows that the last one would replace. */
+  readonly isOvertaken: boolean;
   readonly forgetsState: boolean;
   /** The earlier runs' rows that cannot be delivered go to files. */
   readonly setsAside: boolean;
@@ -122,6 +124,7 @@ export function planRun(command: Command, setup: Setup, stored: Stored): Plan {
     earlier: stored.runs.slice(continued ? 1 : 0),
     superseded,
     dropped: stored.dropped,
+    isOvertaken: stored.overtaken.length > 0,
     forgetsState: intent === 'fresh' && settings.INCREMENTAL,
     setsAside: intent === 'set-aside',
     warning,

@@ -144,7 +144,10 @@ describe('jobs of one spider', { concurrency: 2 }, () => {
     expectExit(await crawl(1, { BLOCK: shop.app.path('out.jsonl') }), 4);
     rmSync(shop.app.path('out.jsonl'), { recursive: true });
     pages['/'].items = [{ id: 'new' }];
-    for (const day of [2, 1]) expectExit(await crawl(day), 0);
+    expectExit(await crawl(2), 0);
+    // The run that takes the first one's place fails, so it cannot put the file right.
+    pages['/'] = 503;
+    expectExit(await crawl(1), 3);
     assert.deepEqual(shop.app.jsonLines('out.jsonl'), [{ id: 'new' }]);
   });
 

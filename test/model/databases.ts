@@ -32,10 +32,16 @@ function sqlite(scope, dir) {
   scope.after(() => database.close());
   const has = (table) =>
     database.prepare('SELECT 1 FROM sqlite_master WHERE name = ? COLLATE NOCASE').get(table) !== undefined;
+  function copy(table) {
+    const backup = `backup_of_${table}`;
+    database.exec(`DROP TABLE IF EXISTS temp.${backup}; CREATE TEMP TABLE ${backup} AS SELECT * FROM ${table}`);
+    const columns = database.pragma(`table_info(${backup})`).map(({ name }) => `"${name}"`);
+    return `DELETE FROM ${table}; INSERT INTO ${table} (${columns}) SELECT * FROM ${backup};`;
+  }
+  /** It includes the record of which job has which rows. */
   function backUp(table) {
-    database.exec(`DROP TABLE IF EXISTS temp.backup; CREATE TEMP TABLE backup AS SELECT * FROM ${table}`);
-    const columns = database.pragma('table_info(backup)').map(({ name }) => `"${name}"`);
-    return () => database.exec(`DELETE FROM ${table}; INSERT INTO ${table} (${columns}) SELECT * FROM backup`);
+    const script = [table, '_crawlpipe_jobs'].filter(has).map(copy).join('');
+    return () => database.exec(script);
   }
   return {
     backUp: (table) => has(table) && backUp(table),

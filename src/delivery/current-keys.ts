@@ -4,7 +4,7 @@ import type { RowColumns } from '../item/rows.ts';
 /** The keys of a spider's rows in a table that are neither closed nor marked as removed. Each has a place, from 0. */
 export interface CurrentKeys {
   readonly count: number;
-  /** How many such rows there are if the table has no column for a field of the key. No item can match them. */
+  /** How many such rows lack a field of the key, as all do if the table has no column for it. No item can match them. */
   readonly keyless?: number;
   /** For each of these keys, given as their fields, its place, or -1 if the table does not have it. */
   placesOf(keys: RowColumns): readonly number[];

@@ -43,11 +43,15 @@ export async function readCurrentKeys(reader: TableReader, question: Question): 
   const values = columns.map((): unknown[] => []);
   const times: number[] = [];
   const repeated = new Set<number>();
+  let keyless = 0;
   const timeAt = (place: number) => times[place] ?? -Infinity;
   const wanted = { where, hasTime: since !== undefined, isGroup: target.mergeKey.length > 0 };
   await reader.keys(columns, wanted, (rows) => {
     for (const row of rows) {
-      if (columns.some((_, part) => row[part] === null)) continue;
+      if (columns.some((_, part) => row[part] === null)) {
+        keyless += 1;
+        continue;
+      }
       const id = keyIdOf(columns, (part) => row[part]);
       const place = places.get(id) ?? places.size;
       if (place < places.size) repeated.add(place);
@@ -67,6 +71,7 @@ export async function readCurrentKeys(reader: TableReader, question: Question): 
 
   return {
     count: places.size,
+    keyless,
     placesOf({ length, columns: given }) {
       const key = cellsOf(given).map(({ cells }) => cells);
       const found = new Array<number>(length);

@@ -85,8 +85,8 @@ export function* checkRemovals({ run, tables, measures }: Evidence): Generator<F
     const { title, checks, key } = tables.get(table.name);
     if (keyless > 0) {
       const message =
-        `${counts.label} lacks a column of the key ${key.join(', ')}, so its ${countOf(keyless, 'current row')} would never ` +
-        'be updated or removed. Add the column and fill it, or use another table.';
+        `${counts.label} has ${countOf(keyless, 'current row')} without a field of the key ${key.join(', ')}, which would never ` +
+        'be updated or removed. Fill in the key, delete such rows, or use another table.';
       yield { name: 'ITEM_KEY', table: title, message, protects: id };
     }
     if (limitOf(run.state) !== undefined) continue;

@@ -75,9 +75,9 @@ function reading(Base) {
     }
 
     #finished(item) {
-      const { extra, hasWiderKey } = this.#terms;
+      const { extra, hasWiderKey, sizedId } = this.#terms;
       const route = extra === 'spellings' && { SQL_TABLE: item.batch === 'batch0' ? 'products' : 'Products' };
-      return { ...item, ...route, ...(hasWiderKey && { size: 'M' }) };
+      return { ...item, ...route, ...((hasWiderKey || item.id === sizedId) && { size: 'M' }) };
     }
   };
 }

@@ -76,7 +76,7 @@ export const STEPS = {
   },
   addFeed: { needs: ['feed'], act: addFeed },
   keyByPrice: { needs: ['settings', 'history', 'teasers'], act: keyByPrice },
-  widenKey: { needs: ['settings'], act: widenKey },
+  widenKey: { needs: ['settings'], draw: () => ({ hasColumn: fc.boolean() }), act: widenKey },
 };
 
 /** The command that a scheduler gives. Under `overlap`, it gives another one while that is still crawling. */
@@ -146,9 +146,10 @@ async function addFeed(model, world) {
   }
 }
 
-/** For one run, the key has a field for which the table has no column. */
-async function widenKey(model, world) {
+/** For one run, the key has a field for which the table has no column, or one that only a single row fills. */
+async function widenKey(model, world, { hasColumn }) {
   const { nights } = model;
+  if (hasColumn && takesRemovals(nights.table)) await night(model, world, { sizedId: 'p0' });
   if (!takesRemovals(nights.table) || !nights.hasCurrentRows) return;
   const journal = nights.journalFor(world.shops.shop.today);
   if (journal.isOpen) return;
@@ -213,7 +214,17 @@ function weaknessOf({ terms: { extra, hasFeed }, table }) {
 }
 
 function callOf({ terms, code }, { today }, journal, drawn) {
-  const { command, mishap = {}, isNarrowed, hasWiderKey, ignoresPrice, isKeyedByPrice, replayed, onRequest } = drawn;
+  const {
+    command,
+    mishap = {},
+    isNarrowed,
+    hasWiderKey,
+    ignoresPrice,
+    isKeyedByPrice,
+    sizedId,
+    replayed,
+    onRequest,
+  } = drawn;
   const { kind, extra, ticketIn, isArchived } = terms;
   const { killAt, interruptAt } = mishap;
   // A run keeps its fields, and after a kill nobody outside can tell which run goes on.
@@ -238,6 +249,7 @@ function callOf({ terms, code }, { today }, journal, drawn) {
       language,
       since,
       hasWiderKey,
+      sizedId,
       ignoresPrice,
       isKeyedByPrice,
     },

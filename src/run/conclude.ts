@@ -41,7 +41,7 @@ export async function conclude(run: Run, parts: RunParts, runsTable: RunsTable):
 
   const checks = job.settings.CHECKS;
   const baseline = baselineIn(runsBefore(run.record, history));
-  const overtakenAt = await runsTable.overtakenAt({ isContinued: plan.continued !== undefined });
+  const overtakenAt = await runsTable.overtakenAt();
   const removalParts = { ...parts, baseline, runsTable, overtakenAt };
   for (const output of left) {
     const writer = run.delivery.writerOf(output.sink);

@@ -47,7 +47,7 @@ export interface RemovalParts extends RunParts {
   /** The last good runs, which show whether a callback's empty pages are normal. */
   readonly baseline: readonly StoredRun[];
   readonly runsTable: RunsTable;
-  /** For a replay or a continued run, by sink: the start of a later good, whole run, which the journal may not know. */
+  /** By sink: the start of a later good, whole run, which the journal may not know. */
   readonly overtakenAt: ReadonlyMap<string, number>;
 }
 

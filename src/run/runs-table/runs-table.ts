@@ -76,18 +76,19 @@ export class RunsTable {
     return undefined;
   }
 
-  /** For a replay or a continued run whose rows remove others, by sink: the start of the last good, whole run after it. */
-  async overtakenAt({ isContinued }: { isContinued: boolean }): Promise<Map<string, number>> {
+  /** For a run whose rows remove others, by sink: the start of the last good, whole run after it. */
+  async overtakenAt(): Promise<Map<string, number>> {
     const { state, startedAt } = this.#parts.run;
     const { replays, logsKeys } = state.terms;
     const times = new Map<string, number>();
-    if (!logsKeys || (replays === undefined && !isContinued)) return times;
+    if (!logsKeys) return times;
     for (const sink of this.#sinks) {
       const last = baselineIn(await this.#recentIn(sink)).find(
         ({ state }) => state.terms.source === 'live' && !state.isNarrowed,
       );
       const time = last?.startedAt.getTime() ?? 0;
-      if (time > (replays?.fetchedUntil ?? startedAt.getTime())) times.set(sink.name, time);
+      // A time in the future comes from a wrong clock, and not from a run.
+      if (time > (replays?.fetchedUntil ?? startedAt.getTime()) && time < Date.now()) times.set(sink.name, time);
     }
     return times;
   }

@@ -1,4 +1,4 @@
-import type { Batch, Destination, RunInfo } from '../delivery/destination.ts';
+import type { Batch, Destination, RunInfo, Target } from '../delivery/destination.ts';
 import type { Output } from '../delivery/output.ts';
 import { PackedChunk } from '../delivery/packed-chunk.ts';
 import { lifetimeNamesOf } from '../destinations/table/lifetime-columns.ts';
@@ -28,6 +28,8 @@ export interface Measure {
   readonly refused?: { readonly count: number; readonly reason?: string };
   /** All groups of a merge key that they belong to. */
   readonly groups?: readonly Row[];
+  /** One of them would shrink, and has rows that another run has fetched since this one began. */
+  readonly losesFreshRows?: boolean;
   /** The groups that must not be cleared, as they hold the rows of unchanged pages. */
   readonly keptGroups?: readonly Row[];
 }
@@ -89,7 +91,27 @@ async function measureGroups(output: Output, destination: Destination, parts: Me
   const before = (await destination.countGroups?.(output.target, parts.run, keys)) ?? [];
   const rows = before.reduce((sum, count) => sum + count, 0);
   const lost = cleared.reduce((sum, group, index) => sum + Math.max(0, (before[index] ?? 0) - group.rows), 0);
-  return { deletes: { rows, lost }, groups: [...keys, ...keptGroups], keptGroups };
+  const shrinking = keys.filter((_, index) => (before[index] ?? 0) > (cleared[index]?.rows ?? 0));
+  const losesFreshRows =
+    lost > 0 && (await laterGroupsIn(destination, output.target, parts.run.startedAt))?.hasAny(shrinking);
+  return { deletes: { rows, lost }, groups: [...keys, ...keptGroups], keptGroups, losesFreshRows };
+}
+
+/** The groups of a merge key that have a row from `since` on. */
+export async function laterGroupsIn(destination: Destination, target: Target, since: Date) {
+  const { mergeKey } = target;
+  const current = await destination.currentKeys?.({ ...target, key: mergeKey }, since);
+  if (current === undefined) return undefined;
+  return {
+    all: () =>
+      Array.from({ length: current.count }, (_, place) => place)
+        .filter(current.isNewer)
+        .map(current.keyAt),
+    hasAny(groups: readonly Row[]): boolean {
+      const columns = mergeKey.map((field) => groups.map((group) => group[field] ?? null));
+      return current.placesOf({ length: groups.length, names: mergeKey, columns }).some(current.isNewer);
+    },
+  };
 }
 
 /** The groups of the rows that have not been delivered, by key. */

@@ -5,7 +5,7 @@ import { type Sink, tableIdOf } from '../delivery/sink.ts';
 import type { Row } from '../item/item.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { StoredRun } from './history.ts';
-import { waitingGroupsOf } from './measure.ts';
+import { laterGroupsIn, waitingGroupsOf } from './measure.ts';
 import type { Setup } from './plan.ts';
 import { isOver, OLDER_ROWS, type TableState } from './state.ts';
 import { targetAt, unusedRoutesOf } from './targets.ts';
@@ -92,9 +92,13 @@ async function hasLaterRows(destination: Destination, target: Target, own: RunTa
   const { mode, route, mergeKey } = target;
   if (mode !== 'replace' && mergeKey.length === 0) return false;
   const contents = await destination.inspect?.(route).catch(() => undefined);
-  const since = wasOvertakenInCrawl(own) ? own.run.startedAt : own.run.activeAt;
-  if (contents?.newestAt === undefined || !isSince(since, contents.newestAt)) return false;
+  if (contents?.newestAt === undefined || !isSince(cutoffOf(own), contents.newestAt)) return false;
   return mode === 'replace' || hasLaterGroup(destination, target, contents, own);
+}
+
+/** Rows that were fetched after this time are a later run's. */
+function cutoffOf(own: RunTable): Date {
+  return wasOvertakenInCrawl(own) ? own.run.startedAt : own.run.activeAt;
 }
 
 /** Its checks have found that a later run had replaced the table. A run of stored pages fails the same check for its age. */
@@ -108,19 +112,17 @@ function wasOvertakenInCrawl({ run, table }: RunTable): boolean {
 async function hasLaterGroup(destination: Destination, target: Target, { rows }: Contents, own: RunTable) {
   const { run, table, journal } = own;
   const { mergeKey } = target;
-  const current = await destination.currentKeys?.({ ...target, key: mergeKey }, run.activeAt);
-  if (current === undefined) return false;
+  const later = await laterGroupsIn(destination, target, cutoffOf(own));
+  if (later === undefined) return false;
   const noted = journal.runStore<readonly Row[]>(GROUPS).get(tableIdOf(table));
   const waiting = waitingGroupsOf(journal, { ...table, run: run.number }, mergeKey);
   const groups = [...(noted ?? []), ...[...waiting.values()].map(({ fields }) => fields as Row)];
-  const columns = mergeKey.map((field) => groups.map((group) => group[field] ?? null));
-  if (current.placesOf({ length: groups.length, names: mergeKey, columns }).some(current.isNewer)) return true;
+  if (later.hasAny(groups)) return true;
   const { delivered = 0 } = run.deliveries.get(tableIdOf(table)) ?? {};
   if (noted !== undefined || delivered === 0) return false;
 
   // The run that has made the table was never measured, but all rows from its time are its own.
-  const later = Array.from({ length: current.count }, (_, place) => place).filter(current.isNewer);
-  const counts = (await destination.countGroups?.(target, run, later.map(current.keyAt))) ?? [];
+  const counts = (await destination.countGroups?.(target, run, later.all())) ?? [];
   return counts.includes(0) || counts.reduce((left, count) => left - count, rows) < delivered;
 }
 

@@ -14,6 +14,16 @@ const parse = `*parse(response) {
     for (const id of categories[this.args.category] ?? Object.values(categories).flat()) yield { id };
   }`;
 
+const STOPPING_PARSE = `async *parse(response) {
+  const { items = [], links = [] } = response.json();
+  yield* items;
+  if (process.env.STOP) {
+    process.kill(process.pid, 'SIGTERM');
+    await new Promise((resolve) => setTimeout(resolve, 200));
+  }
+  yield* response.followAll({ urls: links });
+}`;
+
 async function shopWith(t, categories) {
   const shop = await jsonShop(t, { '/': categories }, { parse });
   const ids = () => shop.app.sql('SELECT id FROM shop ORDER BY id').map(({ id }) => id);
@@ -151,19 +161,26 @@ describe('jobs of one spider', { concurrency: 2 }, () => {
     assert.deepEqual(shop.app.jsonLines('out.jsonl'), [{ id: 'new' }]);
   });
 
+  test("do not shrink a later day's group by following the links of an older page", async (t) => {
+    const pages = {
+      '/': { links: ['/a'] },
+      '/a': { items: [{ id: 'a', day: 1 }] },
+      '/b': { items: [{ id: 'b', day: 1 }] },
+    };
+    const shop = await jsonShop(t, pages, { parse: STOPPING_PARSE });
+    const words = (day) => ['shop', '-a', `day=${day}`, '-s', 'WRITE_MODE=upsert', '-s', 'MERGE_KEY=day'];
+    expectExit(await shop.app.run(words(1), { env: { STOP: '1' } }), 143);
+    pages['/'].links.push('/b');
+    expectExit(await shop.app.run(words(2)), 0);
+    expectExit(await shop.app.run(words(1)), 3);
+    expectExit(await shop.app.run(['publish', ...words(1)]), 2);
+    assert.equal(shop.count(), 2);
+  });
+
   for (const items of [[], [{ id: 'old' }]]) {
     test(`start anew if a later day has replaced the file since they were stopped with ${items.length} rows`, async (t) => {
       const pages = { '/': { items, links: ['/2'] }, '/2': {} };
-      const parse = `async *parse(response) {
-      const { items = [], links = [] } = response.json();
-      yield* items;
-      if (process.env.STOP) {
-        process.kill(process.pid, 'SIGTERM');
-        await new Promise((resolve) => setTimeout(resolve, 200));
-      }
-      yield* response.followAll({ urls: links });
-    }`;
-      const shop = await jsonShop(t, pages, { parse });
+      const shop = await jsonShop(t, pages, { parse: STOPPING_PARSE });
       const crawl = (day, env) => shop.app.run(['shop', '-a', `day=${day}`, '-O', 'out.jsonl'], { env });
       expectExit(await crawl(1, { STOP: '1' }), 143);
       pages['/'].items = [{ id: 'new' }];

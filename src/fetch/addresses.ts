@@ -52,8 +52,8 @@ export async function isPrivateHost(hostname: string, resolve: Resolver = system
 export function privateAddressError(hostname: string): FetchError {
   return new FetchError(
     'private-address',
-    `${hostname} is a private address, and a link or redirect from a public host led to it. ` +
-      'To allow that, set ALLOW_PRIVATE_ADDRESSES.',
+    `${hostname} is a private address, which a crawl may reach only if all its start requests were for private hosts. ` +
+      'To allow it anyway, set ALLOW_PRIVATE_ADDRESSES.',
   );
 }
 

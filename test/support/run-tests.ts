@@ -7,13 +7,18 @@ import { join } from 'node:path';
 import { shareServers } from './sql-servers.ts';
 
 /** Tests also wait, for servers and timers. */
-const PROCESSES = Math.min(availableParallelism() + 4, 8);
+const PROCESSES = Math.min(availableParallelism() + 3, 8);
 
 /** These take the longest, so they start first. */
 const FIRST = /chaos|model|e2e/;
 
 /** Most of a test's code runs too briefly to repay its optimisation, and most of its objects die young. */
-const V8_FLAGS = ['--interrupt-budget=1500000', '--min-semi-space-size=32', '--max-semi-space-size=32'];
+const V8_FLAGS = [
+  '--single-threaded-gc',
+  '--interrupt-budget=1500000',
+  '--min-semi-space-size=32',
+  '--max-semi-space-size=32',
+];
 
 const filters = process.argv.slice(2);
 const files = readdirSync('test', { recursive: true })

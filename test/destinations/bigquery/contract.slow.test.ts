@@ -1,3 +1,4 @@
 import { bigQueryContract } from '../../support/bigquery/contract.ts';
 
+bigQueryContract('load');
 bigQueryContract('stream');

@@ -1,3 +1,0 @@
-import { bigQueryContract } from '../../support/bigquery/contract.ts';
-
-bigQueryContract('load');

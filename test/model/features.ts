@@ -7,7 +7,7 @@ export const REMOVING_MODES = ['history', 'mark', 'delete'];
 /** The kinds of sequences: spiders with one job each, jobs with items of their own, and the nights of one catalogue. */
 export const KINDS = ['spiders', 'jobs', 'nights'];
 
-export const FEATURES = [
+const FEATURES = [
   ...PLAIN_MODES,
   ...REMOVING_MODES,
   ...['incremental', 'keyless', 'on-success', 'feed', 'tables', 'declared'],

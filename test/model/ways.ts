@@ -7,6 +7,9 @@ export class Ways {
   #sure = new Set();
 
   note(run, isSure) {
+    // The engine forgets a page that is gone, so it does not know that page when it returns.
+    const isThere = (path) => run.pages.some((page) => page.path === path && page.status !== 404);
+    for (const name of this.#sure) if (name.startsWith('/') && !isThere(name)) this.#sure.delete(name);
     for (const { path, data } of run.pages) {
       const items = (data?.items ?? []).map(({ kind, id }) => `${kind} ${id}`);
       for (const name of [...items, ...(data?.products ?? []), ...(data?.next ? [data.next] : [])]) {

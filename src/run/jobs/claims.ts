@@ -58,7 +58,8 @@ export class Claims {
     this.#destination = destination;
     this.#run = { id: run.id, startedAt: run.startedAt };
     this.#names = {
-      table_id: digest(JSON.stringify([run.spider, dataset, table, key]), TABLE_ID_LENGTH),
+      // Names that differ only in letter case may be one table.
+      table_id: digest(JSON.stringify([run.spider, dataset, table.toLowerCase(), key]), TABLE_ID_LENGTH),
       job_id: job.jobId,
       spider: run.spider,
       table_name: table,

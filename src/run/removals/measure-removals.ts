@@ -18,7 +18,7 @@ import type { Measure } from '../measure.ts';
 import type { Run, RunParts } from '../run.ts';
 import type { RunsTable } from '../runs-table/runs-table.ts';
 import { evidenceOf, timeOf } from './evidence.ts';
-import { SettledTime } from './settled-time.ts';
+import { foldedLabelOf, SettledTime } from './settled-time.ts';
 
 export const MISSING_ITEMS = 'missing items';
 const NONE_MISSING: MissingItems = { gone: [], behindGaps: 0, untraced: 0 };
@@ -142,8 +142,6 @@ function isLeftToOthers(item: MissingItem, { ownerOf, isKnown }: Share): boolean
   return item.status !== 'seen later' && owner !== 'this job' && !(isKnown && owner === 'another job');
 }
 
-/** Names that differ only in letter case may be one table, which then has the items of both. */
 function maySpell(table: TableAddress, output: TableAddress, destination: Destination): boolean {
-  const nameOf = ({ route }: TableAddress) => destination.labelOf(JSON.parse(route)).toLowerCase();
-  return table.sink === output.sink && nameOf(table) === nameOf(output);
+  return table.sink === output.sink && foldedLabelOf(table, destination) === foldedLabelOf(output, destination);
 }

@@ -3,6 +3,11 @@ import type { TableAddress } from '../../incremental/incremental.ts';
 import type { Journal } from '../../journal/journal.ts';
 import type { Store } from '../../store.ts';
 
+/** Names that differ only in letter case may be one table, which then has the items of both. */
+export function foldedLabelOf({ route }: TableAddress, destination: Destination): string {
+  return destination.labelOf(JSON.parse(route)).toLowerCase();
+}
+
 /**
  * The time of the last good, whole run that has judged a table's items, in milliseconds since 1970. That run leaves no
  * trace in an unchanged row, yet no older page may change or remove one.
@@ -13,8 +18,8 @@ export class SettledTime {
   /** When a replay last found the table empty. What the runs before that had written is gone. */
   readonly #emptied: Store<number>;
 
-  constructor(journal: Journal, { capabilities }: Destination, { route }: TableAddress) {
-    this.#key = `${capabilities.place} ${route}`;
+  constructor(journal: Journal, destination: Destination, table: TableAddress) {
+    this.#key = `${destination.capabilities.place} ${foldedLabelOf(table, destination)}`;
     this.#settled = journal.jobStore('settled times');
     this.#emptied = journal.jobStore('emptied times');
   }

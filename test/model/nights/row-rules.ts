@@ -119,6 +119,11 @@ function* goodRunsLand(write) {
   if (table.writeMode === 'append') return yield* appendsLand(write);
   if (run.code.ignoresPrice) return;
 
+  // Only the disk whose replay has found the table empty knows that the job's later runs no longer count.
+  const isOnOtherDisk = ({ journal }) => journal !== run.journal && journal.day === run.journal.day;
+  const [first] = place.writers;
+  if (run.replayed && takesRemovals(table) && first?.replayed && isOnOtherDisk(first)) return;
+
   const later = [...place.writers].filter((other) => ![run, run.replayed].includes(other) && other.activeAt > run.time);
   for (const id of run.ids) {
     if (later.some((other) => !other.leavesPagesOut || other.ids.has(id))) continue;
@@ -127,7 +132,9 @@ function* goodRunsLand(write) {
       yield `doubled: ${id} has two current versions`;
   }
   // The date does not select the items, so a dated job continues the others unless the catalogue has changed too much.
-  const isContinued = (other) => other.journal.day === run.journal.day || !other.isWhole || haveMostlySame(other, run);
+  const hasSeenFew = (other) => other.status !== 'passed' || other.leavesPagesOut;
+  const isContinued = (other) =>
+    other.journal.day === run.journal.day || hasSeenFew(other) || haveMostlySame(other, run);
   const hasWholeNight = [...place.writers].some((other) => other !== run && other.isWhole && other.status === 'passed');
   // Nothing says whose a row is that a backup has brought back.
   const isKnown = (other) => isContinued(other) && !other.hasLostRows;

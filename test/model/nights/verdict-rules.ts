@@ -25,10 +25,12 @@ function* reasonsToFail({ run, others }) {
   // A run that leaves pages out may have fewer items, unless it replaces a file. It is no measure for a full one.
   if (run.isNarrowed && !terms.isFeedReplaced) return;
   const ofJob = others.filter((other) => other.journal.day === run.journal.day && !other.replayed);
-  const comparable = ofJob.filter((other) => run.isNarrowed || !other.isNarrowed);
+  const comparable = ofJob.filter((other) => run.isNarrowed || !other.leavesPagesOut);
   // The usual count is one of theirs, so it is at least the lowest.
   const usual = Math.min(...comparable.map(({ leastCount = Infinity }) => leastCount));
-  const isKnown = comparable.some(({ status, activeAt }) => status === 'passed' && activeAt < run.time);
+  const isKnown = comparable.some(
+    ({ status, activeAt, isNarrowed }) => status === 'passed' && activeAt < run.time && (run.isNarrowed || !isNarrowed),
+  );
   if (isKnown && usual >= TELLING_COUNT && yielded.length * 2 < usual) {
     yield 'exit: a run passed with less than half of the usual items';
   }

@@ -1,5 +1,6 @@
 // Throwaway PostgreSQL and MariaDB servers on free loopback ports, from the programs of Debian's packages.
 import { execFile, execFileSync, spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
@@ -104,8 +105,6 @@ const MARIADB = {
   },
 };
 
-let databaseCount = 0;
-
 /** Each engine's name, its options for `test`, and what starts its server. */
 export const SQL_ENGINES = [
   ['SQLite', {}],
@@ -140,7 +139,7 @@ async function start(engine, { certificate, isOwn = Boolean(certificate) } = {})
     : await launch(engine, { certificate });
 
   async function database() {
-    const name = `test_${process.pid}_${++databaseCount}`;
+    const name = `test_${randomBytes(8).toString('hex')}`;
     await engine.sql(address, engine.systemDatabase, `CREATE DATABASE ${name}`);
     const url = `${engine.scheme}://crawler:${encodeURIComponent(PASSWORD)}@127.0.0.1:${address.port}/${name}`;
     return { url, sql: (text) => engine.sql(address, name, text) };

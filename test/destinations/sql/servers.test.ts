@@ -3,15 +3,11 @@ import { describe, test } from 'node:test';
 import { inspect } from 'node:util';
 import { dialectFor } from '../../../src/destinations/sql/dialects.ts';
 import { mariaDbHarness, postgresHarness } from '../../support/server-harnesses.ts';
-import { sqlContract, sqlPlace } from '../../support/sql-contract.ts';
+import { sqlPlace } from '../../support/sql-contract.ts';
 import { tableBench } from '../../support/table-bench.ts';
-import { tableContract } from '../../support/table-contract.ts';
 
 const postgres = postgresHarness();
 const mariaDb = mariaDbHarness();
-
-tableContract('PostgreSQL', postgres);
-sqlContract('PostgreSQL', postgres);
 
 for (const [name, harness] of Object.entries({ PostgreSQL: postgres, MariaDB: mariaDb })) {
   describe(name, harness.options, () => {

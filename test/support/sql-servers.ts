@@ -22,15 +22,8 @@ export const PASSWORD = 's3cret/pa@ss';
 export const needsPostgres = () => needsProgram('initdb', POSTGRES_FOLDERS);
 export const needsMariaDb = () => needsProgram('mariadbd');
 
-/** The data need not last, and autovacuum would visit each test's database again and again. */
-const THROWAWAY = [
-  'fsync=off',
-  'full_page_writes=off',
-  'wal_level=minimal',
-  'max_wal_senders=0',
-  'autovacuum=off',
-  'jit=off',
-];
+/** Only for the tests' shared server, where autovacuum would visit each database again and again. The benchmark needs it. */
+const THROWAWAY = ['full_page_writes=off', 'wal_level=minimal', 'max_wal_senders=0', 'autovacuum=off', 'jit=off'];
 
 const POSTGRES = {
   scheme: 'postgres',
@@ -40,13 +33,14 @@ const POSTGRES = {
   stopSignal: 'SIGQUIT',
   isInstalled: () => findProgram('initdb', POSTGRES_FOLDERS),
 
-  async spawn({ folder, port }, owner, certificate) {
+  async spawn({ folder, port }, owner, { certificate, isShared }) {
     const program = (name) => findProgram(name, POSTGRES_FOLDERS);
     const data = join(folder, 'data');
     const setup = ['-D', data, '-U', 'admin', '-E', 'UTF8', '--locale=C', '--no-sync'];
     await run(program('initdb'), [...setup, '--auth-local=trust', '--auth-host=scram-sha-256'], owner);
 
-    const settings = ['listen_addresses=127.0.0.1', `port=${port}`, `unix_socket_directories=${folder}`, ...THROWAWAY];
+    const settings = ['listen_addresses=127.0.0.1', `port=${port}`, `unix_socket_directories=${folder}`, 'fsync=off'];
+    if (isShared) settings.push(...THROWAWAY);
     if (certificate) {
       for (const [name, content] of Object.entries({ 'server.crt': certificate.cert, 'server.key': certificate.key })) {
         writeFileSync(join(data, name), content, { mode: 0o600 });
@@ -127,7 +121,7 @@ export function startMariaDb(options) {
 /** Starts the servers that are installed, and gives `{ variables, stop() }`. Tests that see the variables use them. */
 export async function shareServers() {
   const engines = [POSTGRES, MARIADB].filter((engine) => engine.isInstalled());
-  const servers = await Promise.all(engines.map((engine) => launch(engine, { parent: SCRATCH })));
+  const servers = await Promise.all(engines.map((engine) => launch(engine, { parent: SCRATCH, isShared: true })));
   const variables = engines.map(({ variable }, index) => [variable, JSON.stringify(servers[index].address)]);
   return { variables: Object.fromEntries(variables), stop: () => Promise.all(servers.map(({ stop }) => stop())) };
 }
@@ -173,10 +167,10 @@ export async function startPgBouncer(t, url) {
   throw new Error('PgBouncer did not start.');
 }
 
-async function launch(engine, { certificate, parent }) {
+async function launch(engine, { parent, ...options }) {
   const { folder, owner } = serverFolder(parent);
   const address = { folder, port: await freePort() };
-  const child = await engine.spawn(address, owner, certificate);
+  const child = await engine.spawn(address, owner, options);
   let log = '';
   child.stderr.on('data', (text) => {
     log = (log + text).slice(-2000);

@@ -13,12 +13,9 @@ const PROCESSES = Math.min(availableParallelism() + 3, 8);
 const FIRST = /chaos|model|e2e/;
 
 /** Most of a test's code runs too briefly to repay its optimisation, and most of its objects die young. */
-const V8_FLAGS = [
-  '--single-threaded-gc',
-  '--interrupt-budget=1500000',
-  '--min-semi-space-size=32',
-  '--max-semi-space-size=32',
-];
+const V8_FLAGS = ['--single-threaded-gc', '--min-semi-space-size=32', '--max-semi-space-size=32'];
+// Later versions of Node do not have this option.
+if (process.version.startsWith('v20.')) V8_FLAGS.push('--interrupt-budget=1500000');
 
 const filters = process.argv.slice(2);
 const files = readdirSync('test', { recursive: true })

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { expectExit } from '../support/catalogue.ts';
 import { project, spiderSource } from '../support/project.ts';
 import { serve } from '../support/site.ts';
 
@@ -72,7 +73,7 @@ test('a history takes the items that have changed before start() is resumed, but
   const settings = JSON.stringify({ WRITE_MODE: 'history', ITEM_KEY: 'id' });
   const folder = project(t, { 'crawlers/site.ts': spider, 'settings.json': settings });
   async function exitOnResume(...words) {
-    assert.equal((await folder.run(['site', ...words], { env: { PRICE: '1' } })).code, 143);
+    expectExit(await folder.run(['site', ...words], { env: { PRICE: '1' } }), 143);
     return (await folder.run(['site', ...words], { env: { PRICE: '2' } })).code;
   }
   assert.equal(await exitOnResume(), 0);

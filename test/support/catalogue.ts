@@ -52,8 +52,8 @@ export async function catalogue(
 }
 
 /** Asserts the exit code, with the log as the message, and gives the log. */
-export function expectExit({ code, stderr }, expected) {
-  assert.equal(code, expected, stderr);
+export function expectExit({ code, signal, stderr }, expected) {
+  assert.equal(code, expected, `It ended with ${signal ?? code}, not ${expected}:\n${stderr}`);
   return stderr;
 }
 

@@ -5,7 +5,8 @@ import { setFlagsFromString } from 'node:v8';
 import { keepWatchdog } from './kept-watchdog.mjs';
 
 const MAIN = new URL('../../dist/cli/main.js', import.meta.url);
-const EVENTS = ['SIGINT', 'SIGTERM', 'exit', 'beforeExit', 'uncaughtException', 'unhandledRejection'];
+/** Node warns, in the command's output, of the eleventh listener that is left for any of these. */
+const EVENTS = ['SIGINT', 'SIGTERM', 'exit', 'beforeExit', 'error', 'uncaughtException', 'unhandledRejection'];
 
 /** Undoes src/cli/tune-v8.ts. Under other flags than these, each new thread compiles Node's own modules again. */
 const DEFAULT_FLAGS = ['--allocation-site-pretenuring', '--heap-growing-percent=0', '--no-expose-gc'];

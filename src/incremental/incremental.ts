@@ -1,17 +1,17 @@
 import { inspect } from 'node:util';
-import type { Target } from '../delivery/destination.ts';
 import type { Sink } from '../delivery/sink.ts';
 import { digestOf, hasKey, keyOf } from '../item/identity.ts';
 import type { Row } from '../item/item.ts';
 import type { Journal } from '../journal/journal.ts';
 import { IN_FULL } from '../log/printable.ts';
 import type { Job } from '../project/job.ts';
-import { DEFAULT_TABLE, isUpsertedByKey, type Tables } from '../project/tables.ts';
+import { DEFAULT_TABLE, type Tables } from '../project/tables.ts';
 import { SETTING_SCHEMAS } from '../settings/schema.ts';
 import { groupKey } from './findings.ts';
 import { PageMemory, type PageMemoryParts } from './page-memory.ts';
 import type { Evidence } from './removals.ts';
 import { placeOfChanges, Routings } from './scopes.ts';
+import { forgetUndone, type Written } from './undone.ts';
 import { type StoredScope, Versions } from './versions.ts';
 
 /** One table of one sink. */
@@ -71,15 +71,12 @@ export class Incremental {
     this.#journal.connection.exec('DELETE FROM pages');
   }
 
-  /** Forgets what others have undone: a table that has fewer rows than its upserts gave it, and what they have overwritten. */
-  async forgetUndone(targetOf: (sink: Sink, route: string) => Target): Promise<void> {
-    for (const { id, sink, route, name } of this.knownTables) {
-      const { mode, mergeKey } = this.#tables.get(name);
-      const own = this.#sinkNamed(sink) as Sink;
-      if (mode !== 'history' && mode !== 'upsert') continue;
-      const contents = mergeKey.length > 0 ? undefined : await own.destination.inspect?.(JSON.parse(route));
-      if (contents !== undefined && contents.rows < this.#versions.itemCount(id)) this.#versions.forget(id);
-      else await this.#doubtUndone(id, own, targetOf(own, route));
+  /** Forgets what others have undone in the tables that are known to hold rows. */
+  async forgetUndone(writtenOf: (sink: Sink, route: string) => Written): Promise<void> {
+    for (const scope of this.knownTables) {
+      const sink = this.#sinkNamed(scope.sink) as Sink;
+      const known = { scope: scope.id, table: this.#tables.get(scope.name), destination: sink.destination };
+      await forgetUndone(this.#versions, { ...known, ...writtenOf(sink, scope.route) });
     }
   }
 
@@ -159,35 +156,6 @@ export class Incremental {
     }
     evidence?.forgetGonePages();
     return byTable;
-  }
-
-  /** Each key is compared by its own time, because another job's row may land long after it was fetched. */
-  async #doubtUndone(scope: number, { destination }: Sink, target: Target): Promise<void> {
-    const isMerged = target.mergeKey.length > 0;
-    const fields = isMerged ? target.mergeKey : target.key;
-    const current = await destination.currentKeys?.({ ...target, key: fields }, new Date(0));
-    if (current === undefined) return;
-    const lost = this.#versions.held(scope, isMerged ? 'groups' : 'items');
-    const times = Array.from({ length: current.count }, (_, place) => current.timeAt(place));
-    // A column that holds only whole seconds may have rounded the job's own time up.
-    const slackMs = times.some((time) => time % 1000 > 0) ? 0 : 500;
-    for (const [place, time] of times.entries()) {
-      const stored = keyOf(current.keyAt(place), fields);
-      const key = isMerged ? groupKey(stored) : stored;
-      const ownTime = lost.get(key) ?? -Infinity;
-      const isOwn = time - slackMs <= ownTime;
-      // The job's row was lost if an older one stands in its place. A version or a group may well be older than its pages.
-      const isOlder = isUpsertedByKey(target) && slackMs === 0 && current.isNewer(place) && time < ownTime;
-      // Only an upsert of the item takes away the earlier rows that were appended under its key.
-      const hasLeftovers = isUpsertedByKey(target) && current.isRepeated(place);
-      if (!isOlder && !hasLeftovers) lost.delete(key);
-      if (current.isNewer(place) && !isOwn) this.#versions.doubtBefore(scope, key, time - slackMs);
-    }
-    // Other jobs' rows can hide from a count that this one's are gone.
-    for (const key of lost.keys()) {
-      this.#versions.doubtHeld(scope, key);
-      this.#versions.doubtKept(scope, key);
-    }
   }
 
   /** The scopes of today's destinations. */

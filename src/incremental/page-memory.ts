@@ -10,6 +10,7 @@ import type { Coverage } from '../pipeline/coverage.ts';
 import type { ExportFilter } from '../pipeline/export-filter.ts';
 import { countsIn } from '../pipeline/item-counts.ts';
 import type { PipelineResult } from '../pipeline/pipeline-result.ts';
+import { isMarkOf } from '../pipeline/stages/dedupe.ts';
 import type { RequestData } from '../spider/request-data.ts';
 import { ChangeFilter } from './changes.ts';
 import { Findings, type Given, groupKey, pageKey } from './findings.ts';
@@ -164,7 +165,7 @@ export class PageMemory {
       if (writes !== 'append' || isDuplicate || !held?.digest) return false;
       // While another value of the item is still given, the two would be appended in turn in every run. `dedupe` lets
       // only one of them through, if it goes by the key.
-      isDeduped ??= marks.some((mark) => mark.endsWith(key));
+      isDeduped ??= marks.some((mark) => isMarkOf(key, mark));
       if (isDeduped) return false;
       digests ??= new Set(items.map((item) => item[1]));
       return held.page !== page || isRepeated || digests.has(held.digest);

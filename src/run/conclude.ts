@@ -90,8 +90,7 @@ async function measureTables(run: Run, runParts: RemovalParts) {
       const replacesRows = isReplace && table.phase === 'held' && Boolean(measured.deletes?.rows);
       const rows = () => heldRowsOf(journal, output);
       const replacedJob = replacesRows ? await replacedJobOf(output, destination, runsTable, rows) : undefined;
-      const hasFreshRows = replacesRows && measured.newestAt !== undefined && measured.newestAt > run.record.startedAt;
-      const isOvertaken = (hasFreshRows || measured.losesFreshRows) && (await runsTable.hasLaterWriter(output));
+      const isOvertaken = table.phase === 'held' && measured.losesFreshRows && (await runsTable.hasLaterWriter(output));
       measures.set(id, { ...measured, ...fit, removes, replacedJob, isOvertaken });
       if (measured.groups !== undefined) noteGroups(table, measured.groups, journal);
       journal.runStore(KEPT_GROUPS).set(id, measured.keptGroups ?? []);

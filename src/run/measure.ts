@@ -17,6 +17,8 @@ export interface Measure {
   readonly removes?: { readonly rows: number; readonly lost: number; readonly keyless?: number };
   /** The spider's other job whose items they would delete. */
   readonly replacedJob?: ReplacedJob;
+  /** Rows that were fetched after this run began would be replaced, or are in a group that would shrink. */
+  readonly losesFreshRows?: boolean;
   /** They are those of a run that began after this one. */
   readonly isOvertaken?: boolean;
   readonly isFile?: boolean;
@@ -28,8 +30,6 @@ export interface Measure {
   readonly refused?: { readonly count: number; readonly reason?: string };
   /** All groups of a merge key that they belong to. */
   readonly groups?: readonly Row[];
-  /** One of them would shrink, and has rows that another run has fetched since this one began. */
-  readonly losesFreshRows?: boolean;
   /** The groups that must not be cleared, as they hold the rows of unchanged pages. */
   readonly keptGroups?: readonly Row[];
 }
@@ -50,6 +50,7 @@ export async function measure(output: Output, destination: Destination, parts: M
   return {
     deletes: { rows, lost: Math.max(0, rows - (counts.stored - counts.refused)) },
     newestAt,
+    losesFreshRows: rows > 0 && newestAt !== undefined && newestAt > parts.run.startedAt,
     isFile: !destination.capabilities.hasTables,
   };
 }

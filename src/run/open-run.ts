@@ -8,9 +8,9 @@ import { DEFAULT_TABLE } from '../project/tables.ts';
 import { newRunRecord } from '../stats/run-record.ts';
 import { totalsOf } from '../stats/totals.ts';
 import { baselineIn, gapsOf, lastingRunsIn, outputsOf, runsBefore, type StoredRun } from './history.ts';
+import { lastAdditionTo } from './last-addition.ts';
 import type { Continued } from './plan.ts';
 import { hasMoved } from './refusals.ts';
-import { isRestored } from './restored-tables.ts';
 import { Run, type RunParts } from './run.ts';
 import { keepRunIds } from './run-ids.ts';
 import { setAside } from './set-aside.ts';
@@ -54,13 +54,12 @@ export async function openRun(parts: OpeningParts): Promise<Run> {
   return new Run(record, [...parts.sinks, await parts.openRejected(record)], parts);
 }
 
-async function forgetUndone({ plan, incremental, tables, sinks }: OpeningParts): Promise<void> {
+async function forgetUndone({ plan, incremental, tables }: OpeningParts): Promise<void> {
   if (!plan.terms.isIncremental) return;
-  for (const table of incremental.knownTables) {
-    const sink = sinks.find(({ name }) => name === table.sink) as Sink;
-    if (await isRestored(sink, table, plan.earlier)) incremental.forget(table);
-  }
-  await incremental.forgetUndone((sink, route) => targetAt(sink, route, tables));
+  await incremental.forgetUndone((sink, route) => ({
+    target: targetAt(sink, route, tables),
+    addedAt: lastAdditionTo(sink, route, plan.earlier),
+  }));
 }
 
 /** Delivers what an earlier run may, and discards what it holds. The new run commits that last step, if it starts. */

@@ -15,9 +15,11 @@ const FILE_VERSIONS = 'file versions';
 /** By table, the groups of a merge key that the run has had rows for. */
 const GROUPS = 'groups';
 
+type Write = Pick<TableState, 'sink' | 'route' | 'mode' | 'phase'>;
+
 interface RunTable {
   readonly run: StoredRun;
-  readonly table: TableState;
+  readonly table: Write;
   readonly journal: Journal;
 }
 
@@ -62,13 +64,13 @@ function comingReplacesOf({ state }: StoredRun, { sinks, tables }: Setup) {
   return (isOver(state) ? [] : sinks).flatMap((sink) =>
     unusedRoutesOf(sink, tables, state).flatMap((route) => {
       const { mode } = targetAt(sink, route, tables);
-      const table: TableState = { sink: sink.name, route, name: '', mode, waitsFor: 'checks', phase: 'held', round: 0 };
+      const table: Write = { sink: sink.name, route, mode, phase: 'held' };
       return mode === 'replace' ? [{ table, sink }] : [];
     }),
   );
 }
 
-async function replacedFileOf({ mode, route }: TableState, destination: Destination): Promise<FileState | undefined> {
+async function replacedFileOf({ mode, route }: Write, destination: Destination): Promise<FileState | undefined> {
   return mode === 'replace' ? destination.inspectFile?.(JSON.parse(route)).catch(() => undefined) : undefined;
 }
 

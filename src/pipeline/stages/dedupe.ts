@@ -33,3 +33,8 @@ export function dedupeStep(key: unknown, { journal, tables, filter }: DedupePart
     return 'duplicate';
   });
 }
+
+/** Whether `dedupe` knew an item by this key, and not by other fields or by values that a later stage has changed. */
+export function isMarkOf(key: string, mark: string): boolean {
+  return mark.endsWith(key);
+}

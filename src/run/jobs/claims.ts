@@ -1,6 +1,6 @@
 // Each job notes in the destination which items of a table it covers, as several jobs of a spider may share that table.
 import type { Destination, RunInfo, Target } from '../../delivery/destination.ts';
-import { digest } from '../../delivery/schema/names.ts';
+import { digest, foldName } from '../../delivery/schema/names.ts';
 import { millisecondsOf } from '../../destinations/table/stored-values.ts';
 import type { Row } from '../../item/item.ts';
 import type { StoredRun } from '../history.ts';
@@ -58,8 +58,7 @@ export class Claims {
     this.#destination = destination;
     this.#run = { id: run.id, startedAt: run.startedAt };
     this.#names = {
-      // Names that differ only in letter case may be one table.
-      table_id: digest(JSON.stringify([run.spider, dataset, table.toLowerCase(), key]), TABLE_ID_LENGTH),
+      table_id: digest(JSON.stringify([run.spider, dataset, foldName(table), key]), TABLE_ID_LENGTH),
       job_id: job.jobId,
       spider: run.spider,
       table_name: table,

@@ -1,11 +1,12 @@
 import type { Destination } from '../../delivery/destination.ts';
+import { foldName } from '../../delivery/schema/names.ts';
 import type { TableAddress } from '../../incremental/incremental.ts';
 import type { Journal } from '../../journal/journal.ts';
 import type { Store } from '../../store.ts';
 
 /** Names that differ only in letter case may be one table, which then has the items of both. */
 export function foldedLabelOf({ route }: TableAddress, destination: Destination): string {
-  return destination.labelOf(JSON.parse(route)).toLowerCase();
+  return foldName(destination.labelOf(JSON.parse(route)));
 }
 
 /**

@@ -2,6 +2,7 @@ import { constants } from 'node:os';
 import { stallListeners } from '../heartbeat.ts';
 import { describeError } from '../log/describe-error.ts';
 import { logFor } from '../log/log.ts';
+import { logNodeWarnings } from '../log/node-warnings.ts';
 import type { Job } from '../project/job.ts';
 import { unprefixedIn } from '../project/settings-layers.ts';
 import { showProgress } from '../report/progress.ts';
@@ -114,6 +115,7 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt).on('unhandledRejection', stopForRejection);
   process.on('uncaughtException', leaveForException).on('exit', failEarlyExit);
   const stopTuning = tuneV8({ hasThreads: job.settings.WORKERS > 0 });
+  const restoreWarnings = logNodeWarnings(log.logger, job.settings);
   try {
     if (execution.notice !== undefined) log.announce('WARNING', execution.notice);
     for (const name of unprefixedIn(process.env, job)) {
@@ -158,6 +160,7 @@ export async function execute(job: Job, execution: Execution): Promise<number> {
     process.off('unhandledRejection', stopForRejection);
     process.off('uncaughtException', leaveForException).off('exit', failEarlyExit);
     stopTuning();
+    restoreWarnings();
     log.close();
   }
 }

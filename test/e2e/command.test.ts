@@ -112,6 +112,22 @@ describe('the command', { concurrency: 2 }, () => {
     );
   });
 
+  test("a JSON log holds Node's warnings as lines of its own", async (t) => {
+    const spider = `*start() { yield this.args.url; }
+      parse() { process.emitWarning('old call with ' + this.args.password, 'DeprecationWarning'); return { id: 1 }; }`;
+    const shop = await catalogue(t, { spider, page: productPage, settings: { LOG_FORMAT: 'json' } });
+    for (const threads of [0, 1]) {
+      const lines = expectExit(await shop.run('-a', 'password=opensesame', '-s', `WORKERS=${threads}`), 0)
+        .trim()
+        .split('\n');
+      const warnings = lines.map((line) => JSON.parse(line)).filter(({ level }) => level === 'WARNING');
+      assert.deepEqual(
+        warnings.map(({ message }) => message),
+        ['DeprecationWarning: old call with ***'],
+      );
+    }
+  });
+
   test('secrets and control characters reach no log or stored summary', async (t) => {
     const spider = `*start() { yield this.args.url.replace('//', '//ann:hunter22@') + '?api_key=k-123456'; }
       parse() { this.logger.info('\\u001b[2J' + this.args.password + this.settings.SHOP_TOKEN); throw new Error(this.args.password); }`;

@@ -2,6 +2,7 @@ import { constants } from 'node:os';
 import { parse, resolve } from 'node:path';
 import { UsageError } from '../../errors.ts';
 import { logFor } from '../../log/log.ts';
+import { logNodeWarnings } from '../../log/node-warnings.ts';
 import { findSpider } from '../../project/find-spiders.ts';
 import { loadConfiguration } from '../../project/job.ts';
 import { isFile } from '../../project/module-files.ts';
@@ -41,12 +42,14 @@ export const command = defineCommand({
       interruption.abort(128 + constants.signals[signal]);
     }
     process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+    const restoreWarnings = logNodeWarnings(log.logger, configuration.settings);
     try {
       const { signal } = interruption;
       await QueueWorker.serve({ url, threads: WORKERS || 1, sources, only: chosen, logger: log.logger, signal });
       return signal.reason;
     } finally {
       process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+      restoreWarnings();
       log.close();
     }
   },

@@ -10,6 +10,7 @@ import type { Transport } from '../../fetch/transport.ts';
 import { heartbeat, startHeartbeat } from '../../heartbeat.ts';
 import { describeError } from '../../log/describe-error.ts';
 import { LOG_LEVELS, loggerFor } from '../../log/logger.ts';
+import { logNodeWarnings } from '../../log/node-warnings.ts';
 import { slowCodeTimeoutSecsOf } from '../../pipeline/callback-timeout.ts';
 import { cacheDirOf, type Job } from '../../project/job.ts';
 import { sendAdviceTo } from '../../select/advice.ts';
@@ -86,6 +87,7 @@ function forwardLogAndStats({ spider, settings, mask }: Job): void {
     // Only this machine knows the secrets of its own environment.
     if (LOG_LEVELS.indexOf(level) >= least) outbox.add({ kind: 'log', level, message: mask(String(message)) });
   });
+  logNodeWarnings(spider.logger, settings);
   sendAdviceTo((message) => outbox.add({ kind: 'advice', message: mask(message) }));
 
   const own = new Counters();

@@ -82,7 +82,7 @@ export function logFor({ settings, mask }: { settings: LogSettings; mask: Mask }
   return new Log({ level: settings.LOG_LEVEL, format: settings.LOG_FORMAT, file: settings.LOG_FILE, mask });
 }
 
-interface LogSettings {
+export interface LogSettings {
   readonly LOG_LEVEL: LogLevel;
   readonly LOG_FORMAT: LogOptions['format'];
   readonly LOG_FILE: string | undefined;

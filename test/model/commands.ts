@@ -30,7 +30,15 @@ export function termsOf(features, tables) {
       ...terms,
       isIncremental: terms.isIncremental === true,
       tables: Object.fromEntries(tables.map((name, index) => [name, { ...each[terms.isDeclared ? index : 0] }])),
-    }));
+    }))
+    .map((terms) => (on('foreign-keys') ? withForeignKey(terms) : terms));
+}
+
+/** Offers refer to products, which must then be upserted by their id. */
+function withForeignKey({ tables, ...terms }) {
+  const { onRemoved } = tables.products;
+  const products = { writeMode: 'upsert', key: ['id'], ...(onRemoved && { onRemoved }) };
+  return { ...terms, isDeclared: true, referringTable: 'offers', tables: { ...tables, products } };
 }
 
 function stopsOf(on) {

@@ -1,4 +1,5 @@
 // The destinations that a sequence can write to. Each gives its `settings`, and reads and drops its tables.
+// Its `openTwin()` gives another one, whose address differs as little as the engine allows.
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { dialectFor } from '../../src/destinations/sql/dialects.ts';
@@ -17,6 +18,13 @@ export const ENGINES = {
   bigquery: () => bigquery,
 };
 
+/** The features that need certain engines. Only SQLite takes two spellings of a name for one table. */
+export const ONLY_IN = {
+  spellings: ['sqlite'],
+  'foreign-keys': ['sqlite', 'postgres', 'mariadb'],
+  schemas: ['sqlite', 'postgres'],
+};
+
 /** It takes clean-ups as a test does. */
 export function newScope() {
   const cleanUps = [];
@@ -27,8 +35,8 @@ export function newScope() {
 }
 
 /** Only here do rows come back in the order of their arrival, which the rules for appends need. */
-function sqlite(scope, dir) {
-  const database = new Database(join(dir, 'items.db'));
+function sqlite(scope, dir, file = 'items.db') {
+  const database = new Database(join(dir, file));
   scope.after(() => database.close());
   const has = (table) =>
     database.prepare('SELECT 1 FROM sqlite_master WHERE name = ? COLLATE NOCASE').get(table) !== undefined;
@@ -45,7 +53,9 @@ function sqlite(scope, dir) {
   }
   return {
     backUp: (table) => has(table) && backUp(table),
-    settings: { SQL_URL: `sqlite:${join(dir, 'items.db')}` },
+    settings: { SQL_URL: `sqlite:${join(dir, file)}` },
+    execute: (sql) => database.exec(sql),
+    openTwin: () => sqlite(scope, dir, 'twin.db'),
     read: (table) => (has(table) ? database.prepare(`SELECT * FROM ${table} ORDER BY rowid`).all() : undefined),
     drop: (table) => database.exec(`DROP TABLE ${table}`),
   };
@@ -67,7 +77,17 @@ async function sqlDatabase(scope, url) {
     const { columns, rows } = await connection.query(`SELECT * FROM ${dialect.quote(table)}`);
     return rows.map((row) => Object.fromEntries(columns.map((name, index) => [name, row[index]])));
   }
-  return { settings: { SQL_URL: url }, read, drop: (table) => connection.query(`DROP TABLE ${dialect.quote(table)}`) };
+  async function openTwin() {
+    await connection.query('CREATE SCHEMA twin');
+    return sqlDatabase(scope, `${url}?options=-c%20search_path%3Dtwin`);
+  }
+  return {
+    settings: { SQL_URL: url },
+    read,
+    execute: (sql) => connection.query(sql),
+    openTwin,
+    drop: (table) => connection.query(`DROP TABLE ${dialect.quote(table)}`),
+  };
 }
 
 async function bigquery(scope) {

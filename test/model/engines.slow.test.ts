@@ -31,3 +31,9 @@ for (const [index, [engine, options]] of Object.entries(NEEDS).entries()) {
     });
   }
 }
+
+test('incremental nights that alternate between two schemas follow the model', needsPostgres(), async () => {
+  const features = chooseFeatures({ only: ['nights', 'schemas', 'append', 'incremental'] });
+  const { failure } = await playSequences({ sequences: 50, seed: 101, features, engine: 'postgres' });
+  assert.ok(failure === undefined, failure);
+});

@@ -10,10 +10,11 @@ export const KINDS = ['spiders', 'jobs', 'nights'];
 const FEATURES = [
   ...PLAIN_MODES,
   ...REMOVING_MODES,
-  ...['incremental', 'keyless', 'on-success', 'feed', 'tables', 'declared'],
+  ...['incremental', 'keyless', 'on-success', 'feed', 'tables', 'declared', 'foreign-keys'],
   ...['errors', 'captchas', 'removals', 'kills', 'interrupts', 'retry', 'publish', 'cache', 'limits', 'dry-runs'],
   ...['drops', 'fresh', 'wipes', 'rival', 'settings', 'edits', 'workers', 'start-items', 'archive', 'store'],
   ...['sitemaps', 'rules', 'dedupe', 'teasers', 'stages', 'spellings', 'tickets', 'overlaps', 'disks'],
+  ...['files', 'schemas'],
   ...KINDS,
 ];
 

@@ -183,7 +183,7 @@ export class SpiderModel {
     const { terms, status, isLimited, isCut, isWaived, isRetried, beganAt } = run;
     const hasGaps = run.hasFailures || (run.hasCaptchas && !this.#hasSeenEmptyPages);
     return run.places.map(({ place, kind, table }) => {
-      const waits = terms.waitsForChecks || table.writeMode === 'replace';
+      const waits = terms.waitsForChecks || table.writeMode === 'replace' || place === terms.referringTable;
       const mayWait = waits || run.hasMixedPublishing || table.mergeKey !== undefined || takesRemovals(table);
       const isRepair = command.name === 'retry' || command.name === 'publish';
       const hasLostRows = run.dropped.has(place) && (isRepair || isWaived || isRetried);

@@ -1,7 +1,7 @@
 // Draws sequences, plays them against the engine and the model, and shrinks the first that fails.
 import fc from 'fast-check';
 import { commandsOf, termsOf } from './commands.ts';
-import { ENGINES, newScope } from './databases.ts';
+import { ENGINES, newScope, ONLY_IN } from './databases.ts';
 import { flag } from './drawing.ts';
 import { PLAIN_MODES, REMOVING_MODES } from './features.ts';
 import { JobsModel } from './job-rules.ts';
@@ -45,8 +45,7 @@ export async function playSequences(options) {
   }
 
   try {
-    // Only SQLite takes two spellings of a name for one table.
-    const possible = new Set([...features].filter((name) => name !== 'spellings' || engine === 'sqlite'));
+    const possible = new Set([...features].filter((name) => ONLY_IN[name]?.includes(engine) ?? true));
     const property = fc.asyncProperty(sequenceOf(possible), play);
     const result = await fc.check(property, { numRuns: sequences, seed, path, unbiased: true });
     return { played, exits, failure: result.failed ? describeFailure(result) : undefined };
@@ -78,22 +77,31 @@ function sequenceOf(features) {
 }
 
 function sequenceIn(features) {
-  const layouts = features.has('tables') ? [['products'], ['products', 'offers', 'listings']] : [['products']];
-  const sequences = layouts.map((tables) =>
-    fc.record({
-      commands: commandsOf(features, tables),
-      terms: termsOf(features, tables),
-      site: fc.record({
-        tables: fc.constant(tables),
-        // The checks treat counts from ten up differently.
-        size: fc.constantFrom(2, 3, 3, 4, 4, 5, 12),
-        hasStartItems: features.has('start-items') ? fc.boolean() : fc.constant(false),
-        hasStore: flag(features.has('store'), 6),
-        etags: fc.constantFrom('all', 'products', 'none'),
-      }),
+  const without = (feature) => new Set([...features].filter((name) => name !== feature));
+  const layouts = [
+    [true, 2, without('foreign-keys'), ['products']],
+    [features.has('tables'), 2, without('foreign-keys'), ['products', 'offers', 'listings']],
+    // A dropped table would come back without its foreign key.
+    [features.has('foreign-keys'), 1, without('drops'), ['offers', 'products']],
+  ];
+  const possible = layouts.filter(([isOn]) => isOn);
+  return fc.oneof(...possible.map(([, weight, ...layout]) => ({ weight, arbitrary: sequenceWith(...layout) })));
+}
+
+function sequenceWith(features, tables) {
+  return fc.record({
+    commands: commandsOf(features, tables),
+    terms: termsOf(features, tables),
+    site: fc.record({
+      tables: fc.constant(tables),
+      hasForeignKey: fc.constant(features.has('foreign-keys')),
+      // The checks treat counts from ten up differently.
+      size: fc.constantFrom(2, 3, 3, 4, 4, 5, 12),
+      hasStartItems: features.has('start-items') ? fc.boolean() : fc.constant(false),
+      hasStore: flag(features.has('store'), 6),
+      etags: fc.constantFrom('all', 'products', 'none'),
     }),
-  );
-  return fc.oneof(...sequences);
+  });
 }
 
 function describeFailure({ counterexample: [{ site, terms, commands }], errorInstance, seed, counterexamplePath }) {

@@ -86,6 +86,7 @@ export class Shop {
     const offers = Array.from({ length: product.offers }, (_, seller) => ({
       kind: 'offers',
       id: `${product.id}-${seller}`,
+      product: product.id,
       batch: `product${number}`,
       price: seller === 0 ? product.price : 9,
     }));

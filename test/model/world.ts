@@ -14,23 +14,29 @@ export class World {
   #dir = mkdtempSync(join(SCRATCH, 'crawlpipe-model-'));
   #scope = newScope();
   #database;
+  #twin;
   #tables;
   /** A feed has no times, so each line has the time at which it was first seen. */
   #feedTimes = { shop: [], rival: [] };
   #revision = 0;
   #server;
   #hasStore;
+  #hasForeignKey;
 
   constructor(server, site, shops) {
     this.#server = server;
     this.#tables = site.tables;
     this.#hasStore = site.hasStore;
+    this.#hasForeignKey = site.hasForeignKey;
     this.shops = shops;
     this.editSpider();
   }
 
   async connect(openDatabase) {
     this.#database = await openDatabase(this.#scope, this.#dir);
+    if (!this.#hasForeignKey) return;
+    await this.#database.execute('CREATE TABLE products (id VARCHAR(40) PRIMARY KEY)');
+    await this.#database.execute('CREATE TABLE offers (product VARCHAR(40) REFERENCES products (id))');
   }
 
   editSpider() {
@@ -71,16 +77,12 @@ export class World {
     return jsonLinesIn(dir);
   }
 
-  /** Every row in the order of its arrival, with its `spider` and `place`: a table, or a table's part of a feed. */
+  /** Every row in the order of its arrival, with its `spider` and `place`: a table, its twin, or its part of a feed. */
   async rows() {
     const stored = [];
-    for (const place of this.#tables) {
-      for (const row of (await this.#database.read(place)) ?? []) {
-        const [time, validFrom, endedAt] = [row.scraped_time, row.valid_from, row.valid_to ?? row.removed_at].map(
-          timeOf,
-        );
-        stored.push({ ...row, place, spider: row.scraper, time, validFrom, endedAt });
-      }
+    for (const table of this.#tables) {
+      stored.push(...placed(table, await this.#database.read(table)));
+      stored.push(...placed(`twin of ${table}`, await this.#twin?.read(table)));
     }
     return [...stored, ...Object.keys(this.shops).flatMap((spider) => this.#feedRows(spider))];
   }
@@ -107,6 +109,7 @@ export class World {
   /** Carries out a command, and gives what can be seen of it from outside. */
   async perform(call) {
     const { spider, job = { spider, args: {} }, terms, command, killAt, interruptAt } = call;
+    if (call.isInTwin) this.#twin ??= await this.#database.openTwin();
     const interruption = new AbortController();
     const shop = this.shops[spider];
     const served = await this.#server.open(shop, (count) => {
@@ -149,13 +152,13 @@ export class World {
     rmSync(this.#dir, { recursive: true, force: true });
   }
 
-  #settingsFor({ spider, terms, limit, isCached, isArchived, hasWorkers, isOnOtherDisk, hasNewFeed }) {
+  #settingsFor({ spider, terms, limit, isCached, isArchived, hasWorkers, isOnOtherDisk, isInTwin, hasNewFeed }) {
     const { writeMode, key, mergeKey, onRemoved = 'keep' } = terms.tables.products;
     const feeds = join(this.#dir, 'feeds', spider);
     if (terms.hasFeed) mkdirSync(feeds, { recursive: true });
     return {
       STORAGE_DIR: join(this.#dir, isOnOtherDisk ? 'other-state' : 'state'),
-      ...this.#database.settings,
+      ...(isInTwin ? this.#twin : this.#database).settings,
       ...(this.#hasStore && !isOnOtherDisk && { STATE_URL: pathToFileURL(join(this.#dir, 'store')).href }),
       ...(terms.checks && { CHECKS: terms.checks }),
       ROBOTSTXT_OBEY: false,
@@ -189,6 +192,13 @@ export class World {
     while (seenAt.length < items.length) seenAt.push(Date.now());
     return items.map((item, line) => ({ ...item, spider, place: `feed of ${item.kind}`, seenAt: seenAt[line] }));
   }
+}
+
+function placed(place, rows = []) {
+  return rows.map((row) => {
+    const [time, validFrom, endedAt] = [row.scraped_time, row.valid_from, row.valid_to ?? row.removed_at].map(timeOf);
+    return { ...row, place, spider: row.scraper, time, validFrom, endedAt };
+  });
 }
 
 /** MariaDB gives UTC without saying so. */

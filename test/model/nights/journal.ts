@@ -4,7 +4,7 @@ export class Journal {
   /** The runs that a command may go on with, newest first. A killed run may never have been stored. */
   runs = [];
   /** By place, the rows that its runs have appended. */
-  appended = { table: [], feed: [] };
+  appended = { table: [], twin: [], feed: [] };
   /** The items of its last good run that read every page. */
   lastItems = [];
 

@@ -7,14 +7,14 @@ import { Night } from './night.ts';
 import { changedIds, rowFaultsOf, timeOfEvidence } from './row-rules.ts';
 import { verdictFaultsOf } from './verdict-rules.ts';
 
-const PLACES = { table: 'products', feed: 'feed of products' };
+const PLACES = { table: 'products', twin: 'twin of products', feed: 'feed of products' };
 
 export class NightsModel {
   /** What the spider and its settings are now. */
-  code = { rate: 1, language: 'en', areRulesSwapped: false };
+  code = { rate: 1, language: 'en', areRulesSwapped: false, isInTwin: false };
   journals = [];
   #runs = [];
-  #places = { table: newPlace(), feed: newPlace() };
+  #places = { table: newPlace(), twin: newPlace(), feed: newPlace() };
 
   constructor(terms) {
     this.terms = terms;
@@ -29,7 +29,7 @@ export class NightsModel {
   }
 
   get hasCurrentRows() {
-    return this.#places.table.rows.some(({ endedAt }) => endedAt === undefined);
+    return this.#places[this.code.isInTwin ? 'twin' : 'table'].rows.some(({ endedAt }) => endedAt === undefined);
   }
 
   get holdsAllRows() {
@@ -55,7 +55,7 @@ export class NightsModel {
 
   forgetTable(remains = newPlace()) {
     this.#places.table = remains;
-    for (const run of this.#runs) {
+    for (const run of where(this.#runs, 'place', 'table')) {
       run.hasLostRows = true;
       run.appended.table = [];
     }
@@ -69,7 +69,7 @@ export class NightsModel {
     }
     let run = journal.runs.find(({ id }) => id === runId);
     if (run === undefined && journal.isOpen) this.#judgeHandover(journal, seen.rowsAtStart ?? seen.rows);
-    if (runId === undefined) return this.#expectSame(seen.rows);
+    if (runId === undefined) return this.#expectSame(seen.rows, Object.keys(PLACES), 'a command without a run');
     if (run === undefined) {
       run = new Night(journal, call, seen);
       this.#runs.push(run);
@@ -77,6 +77,7 @@ export class NightsModel {
     run.note(call, seen);
     journal.runs = exit === 'killed' ? [...new Set([run, ...journal.runs])] : [run];
 
+    this.#expectSame(seen.rows, [run.place === 'twin' ? 'table' : 'twin'], `a run of the ${run.place}`);
     const writes = this.#writesOf(run, seen.rows, exit);
     const fault = faultIn(writes);
     if (fault) throw fault;
@@ -96,23 +97,22 @@ export class NightsModel {
     for (const write of writes) if (changedIds(write).length > 0) record(write);
   }
 
-  #expectSame(rows) {
-    for (const [name, { rows: before }] of Object.entries(this.#places)) {
+  #expectSame(rows, names, cause) {
+    for (const name of names) {
+      const before = this.#places[name].rows;
       const after = where(rows, 'place', PLACES[name]);
       if (changedIds({ before, after }).length === 0) continue;
-      throw new Fault(
-        `wrong: a command without a run changed the ${name}\n  base: ${show(before)}\n  rows: ${show(after)}`,
-      );
+      throw new Fault(`wrong: ${cause} changed the ${name}\n  base: ${show(before)}\n  rows: ${show(after)}`);
     }
   }
 
   #writesOf(run, rows, exit) {
     const { hasFeed, isFeedReplaced } = this.terms;
     const tables = {
-      table: this.table,
+      [run.place]: this.table,
       feed: { key: this.table.key, writeMode: isFeedReplaced ? 'replace' : 'append' },
     };
-    return (hasFeed ? ['table', 'feed'] : ['table']).map((name) => {
+    return (hasFeed ? [run.place, 'feed'] : [run.place]).map((name) => {
       const place = this.#places[name];
       const after = where(rows, 'place', PLACES[name]);
       return { name, place, run, exit, table: tables[name], before: place.rows, after };
@@ -145,7 +145,7 @@ function record(write) {
     for (const owner of [run, run.journal]) owner.appended[name].push(...added);
   }
   // An empty table takes any page again.
-  if (name === 'table' && after.length === 0) place.times.clear();
+  if (name !== 'feed' && after.length === 0) place.times.clear();
   place.writers.add(run);
   place.rows = after;
 }

@@ -6,14 +6,15 @@ export class Night {
   /** 'open', 'passed' or 'failed'. */
   status = 'open';
   /** By place, the rows that it has appended. */
-  appended = { table: [], feed: [] };
+  appended = { table: [], twin: [], feed: [] };
   /** What `start()` has yielded. A resumed run may have several values of one item. */
   #startItems = [];
   /** By path, in the order in which they were last served. */
   #answers = new Map();
 
-  constructor(journal, { terms, reading, replayed }, { runId, calledAt }) {
+  constructor(journal, { terms, reading, replayed, isInTwin }, { runId, calledAt }) {
     Object.assign(this, { id: runId, journal, terms, code: reading, replayed });
+    this.place = isInTwin ? 'twin' : 'table';
     /** A replay shows the site as it was. */
     this.time = replayed?.time ?? calledAt;
     this.wasOverlapped = replayed?.wasOverlapped;

@@ -73,7 +73,7 @@ function* nothingGoesUnseen(write) {
   for (const id of changedIds(write)) {
     if (currentIn(before, id).length === 0 || currentIn(after, id).length > 0) continue;
     const isLeftOut = run.unreadIds.includes(id) && !run.isWaived;
-    if (isLeftOut && name === 'table') yield `lost: ${id} was removed by a run that has left its page out`;
+    if (isLeftOut && name !== 'feed') yield `lost: ${id} was removed by a run that has left its page out`;
     if (table.writeMode === 'replace' || table.mergeKey) continue;
 
     if (!takesRemovals(table) || run.leavesPagesOut) yield `lost: ${id} was removed by a run that removes nothing`;

@@ -1,4 +1,6 @@
 // Three spiders that read the same catalogue. Each item's `note` tells how it was made, so a stale one shows in its row.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { CrawlSpider, DropItem, LinkExtractor, Request, Rule, SitemapSpider, Spider } from 'crawlpipe';
 import { gate } from '../spider.ts';
 
@@ -60,17 +62,23 @@ function reading(Base) {
     }
 
     /** The work of stock-stage.js, which cannot import the engine that is bundled with the test. */
-    async addStock({ stockUrl, ...item }, fetch) {
-      const reply = await fetch(stockUrl);
-      if (reply.status === 200) return { ...item, note: `${item.note},${reply.json().level}` };
+    async addStock({ file_urls: [url], files, ...item }, fetch) {
+      const stock = files
+        ? this.#stockIn(files)
+        : await fetch(url).then((reply) => reply.status === 200 && reply.json());
+      if (stock) return { ...item, note: `${item.note},${stock.level}` };
       if (this.#terms.extra === 'dropping stage') throw new DropItem('no stock');
       return { ...item, note: `${item.note},no stock` };
+    }
+
+    #stockIn([file]) {
+      return file && JSON.parse(readFileSync(join(this.settings.STORAGE_DIR, 'files', file.path), 'utf8'));
     }
 
     #itemsOf(response, callback) {
       const { items, language } = response.json();
       const { origin, pathname } = new URL(response.url);
-      const stock = this.#terms.extra?.endsWith('stage') && { stockUrl: `${origin}/stock${pathname}` };
+      const stock = this.#terms.extra?.endsWith('stage') && { file_urls: [`${origin}/stock${pathname}`] };
       return items.map((item) => this.#finished({ ...item, ...stock, note: `${callback},${language},${this.rate}` }));
     }
 

@@ -17,8 +17,9 @@ const named = (name, fields = {}) => fc.record({ name: fc.constant(name), ...fie
 const change = fc.oneof(
   { weight: 4, arbitrary: named('setPrice', { pick, price }) },
   { weight: 3, arbitrary: named('remove', { pick, count: fc.constantFrom(1, 1, 1, 7) }) },
+  { weight: 3, arbitrary: named('restock') },
   { weight: 2, arbitrary: named('setTeaser', { pick, other: pick, price: fc.nat(3) }) },
-  ...['add', 'restore', 'restock', 'rate', 'language', 'ruleOrder'].map((name) => ({
+  ...['add', 'restore', 'rate', 'language', 'ruleOrder'].map((name) => ({
     weight: 1,
     arbitrary: named(name),
   })),
@@ -53,6 +54,7 @@ function nightOf(on) {
   return {
     ...commandOf(on, 2),
     isOnOtherDisk: flag(on('disks'), 3),
+    isInTwin: flag(on('schemas'), 2),
     isFresh: flag(on('fresh'), 12),
     overlap: sometimes(on('overlaps'), 8, overlap),
     sequel: sometimes(on('retry'), 3, fc.record({ ...goOnOf(on), ago: fc.constant(0) })),
@@ -80,8 +82,9 @@ export const STEPS = {
 };
 
 /** The command that a scheduler gives. Under `overlap`, it gives another one while that is still crawling. */
-async function night(model, world, { isOnOtherDisk, isFresh, overlap, sequel, ...drawn }) {
+async function night(model, world, { isOnOtherDisk, isInTwin, isFresh, overlap, sequel, ...drawn }) {
   const { nights } = model;
+  nights.code.isInTwin = nights.terms.hasTwin && isInTwin;
   const journal = nights.journalFor(world.shops.shop.today, isOnOtherDisk);
   const command = { name: 'run', start: isFresh ? 'fresh' : 'auto' };
   // The model could not tell which of two commands had written a row, or had been killed.
@@ -208,7 +211,8 @@ function breakPages(nights, catalogue, { outage, isIndexDown, weakSpot }) {
 /** A spider with items in `start()` is stopped there instead. Only a table with a key of its own refuses a blank one. */
 function weaknessOf({ terms: { extra, hasFeed }, table }) {
   if (extra === 'start-items') return undefined;
-  if (extra?.endsWith('stage')) return 'no stock';
+  // A file that a retry downloads does not pass the later stages, so its stock would never reach the note.
+  if (extra?.endsWith('stage') && extra !== 'files stage') return 'no stock';
   const refusesBlankKeys = ['upsert', 'history'].includes(table.writeMode) && !table.mergeKey;
   return refusesBlankKeys && !hasFeed ? 'blank key' : 503;
 }
@@ -229,14 +233,14 @@ function callOf({ terms, code }, { today }, journal, drawn) {
   const { killAt, interruptAt } = mishap;
   // A run keeps its fields, and after a kill nobody outside can tell which run goes on.
   const keepsCode = journal.isOpen || killAt !== undefined || ['retry', 'publish'].includes(command.name);
-  const { rate, language } = (keepsCode && journal.last?.code) || code;
+  const { rate, language, isInTwin } = (keepsCode && journal.last?.code) || code;
   // The order of the rules is that of the pages, which the model takes from the archived run.
   const { areRulesSwapped } = replayed?.code ?? code;
   const since = replayed ? replayed.code.since : (kind === 'sitemap' && isNarrowed && dateOf(today)) || undefined;
   const stage = extra?.endsWith('stage') ? STOCK_STAGE : extra === 'dedupe' && 'dedupe';
   return {
     ...{ spider: 'shop', job: journal.job, isOnOtherDisk: journal.isOnOtherDisk, terms, isArchived },
-    ...{ command, replayed, killAt, interruptAt, onRequest },
+    ...{ command, replayed, killAt, interruptAt, onRequest, isInTwin },
     hasNewFeed: drawn.hasNewFeed,
     stopsInStart: mishap.weakSpot !== undefined,
     reading: {
@@ -247,6 +251,7 @@ function callOf({ terms, code }, { today }, journal, drawn) {
       today,
       rate,
       language,
+      isInTwin,
       since,
       hasWiderKey,
       sizedId,
@@ -256,6 +261,7 @@ function callOf({ terms, code }, { today }, journal, drawn) {
     settings: {
       DEFAULT_REQUEST_HEADERS: { 'accept-language': language },
       ITEM_PIPELINES: stage ? { [stage]: 1 } : {},
+      ...(extra === 'files stage' && { ITEM_PIPELINES: { files: 0, [stage]: 1 }, FILES_EXPIRES: 0 }),
       ...(ignoresPrice && { HISTORY_IGNORE: ['price'] }),
       ...(isKeyedByPrice && { ITEM_KEY: ['id', 'price'] }),
       ...(hasWiderKey && { ITEM_KEY: ['id', 'size'] }),

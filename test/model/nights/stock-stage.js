@@ -1,4 +1,4 @@
-// A stage that sends a request for each item.
+// A stage that sends a request for each item, unless the `files` stage has downloaded the answer.
 export default class {
   constructor({ fetch }) {
     this.fetch = fetch;

@@ -26,6 +26,7 @@ const EXTRAS = {
   dedupe: ['dedupe', 'dedupe'],
   teasers: ['teasers'],
   stages: ['stage', 'dropping stage'],
+  files: ['files stage'],
   spellings: ['spellings'],
   'start-items': ['start-items'],
 };
@@ -47,6 +48,7 @@ export function nightSequenceOf(features) {
       ticketIn: sometimes(on('tickets'), 2, fc.constantFrom(...Object.keys(TICKETS))),
       isIncremental: flag(on('incremental'), 2),
       waitsForChecks: flag(on('on-success'), 3),
+      hasTwin: flag(on('schemas'), 4),
       isLenient: flag(true, 3),
       isArchived: flag(on('archive'), 3),
     })
@@ -63,8 +65,8 @@ function reconciled({ commands, table, size, feed, ...drawn }) {
   const terms = {
     ...drawn,
     ...{ extra, ticketIn, isIncremental, tables: { products: table } },
-    // The archive masks a ticket.
-    isArchived: drawn.isArchived && ticketIn === undefined,
+    // The archive masks a ticket, and has no files.
+    isArchived: drawn.isArchived && ticketIn === undefined && extra !== 'files stage',
     hasFeed: feed !== undefined,
     // Such a file would have only the changes.
     isFeedReplaced: feed === 'replaced' && !(isIncremental && table.key),

@@ -12,6 +12,8 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 const SETTINGS_FILES = [...MODULE_EXTENSIONS, '.json'].map((extension) => `settings${extension}`);
 const SETTING_NAME = /^[A-Z][A-Z\d_]*$/;
 const PREFIX = 'CRAWL_';
+/** Settings whose names many other programs read from the environment. */
+const COMMON_NAME = /^(?:LOG_\w+|WORKERS|ENCODING|USER_AGENT)$/;
 
 /** The project's settings file, or the one that was named. */
 export async function settingsFileLayer(projectDir: string, named: string | undefined): Promise<Layer> {
@@ -48,9 +50,9 @@ export function environmentLayer(source: string, variables: Environment): Layer 
   return { source, values: Object.fromEntries(ours.map(([name, value]) => [name.slice(PREFIX.length), value])) };
 }
 
-/** Destinations' settings that lack the prefix and are set nowhere else. Other programs may own them, so it is no error. */
+/** Settings that lack the prefix and are set nowhere else. Other programs may own them, so it is no error. */
 export function unprefixedIn(variables: Environment, { settings, sources }: MergedSettings): string[] {
-  const names = Object.keys(settings).filter((name) => /^(SQL|BIGQUERY)_/.test(name));
+  const names = Object.keys(settings).filter((name) => !COMMON_NAME.test(name));
   return names.filter((name) => variables[name] && !sources.has(name));
 }
 

@@ -48,3 +48,15 @@ test('a destination in .env without the prefix gets a warning, unless it is set 
   assert.match(expectExit(await run(), 0), /SQL_URL in .env or the environment is not read. Name it CRAWL_SQL_URL/);
   assert.doesNotMatch(expectExit(await run('-s', 'SQL_URL=sqlite:shop.db'), 0), /is not read/);
 });
+
+test('any other setting without the prefix gets a warning, unless many programs use its name', async (t) => {
+  const lines = [
+    'STATE_URL=file:///state',
+    'NOTIFY_URLS=http://127.0.0.1/hook',
+    'WRITE_MODE=history',
+    'LOG_LEVEL=info',
+  ];
+  const { run } = await catalogue(t, { count: 1, files: { '.env': lines.join('\n') } });
+  const warned = expectExit(await run(), 0).match(/\w+(?= in .env or the environment is not read)/g);
+  assert.deepEqual(warned.sort(), ['NOTIFY_URLS', 'STATE_URL', 'WRITE_MODE']);
+});

@@ -73,9 +73,17 @@ export function shows(element: Element, value: string): boolean {
 /** The one number of a short text, such as a price with its label. */
 export function soleNumberIn(text: string): number | undefined {
   const isShort = compact(text).length <= MAX_NUMBER_TEXT && !/^\S*\/\S*$|\p{L}-?\d|\d\p{L}{3}/u.test(text.trim());
-  return isShort && text.match(/\d+(?:[.,]\d+)*/g)?.length === 1
-    ? (priceIn(text, {})?.amount ?? numbersIn(text)[0])
-    : undefined;
+  const parts = isShort ? text.match(/\d+(?:[.,]\d+)*/g) : null;
+  if (parts === null) return undefined;
+  const amount = priceIn(text, {})?.amount;
+  if (parts.length === 1) return amount ?? numbersIn(text)[0];
+  // A price may be written in parts, as `$4^50`, `4€50` and `1 299 €` are. It then uses every digit of the text.
+  const spellings = amount === undefined ? [] : [String(amount), amount.toFixed(2)];
+  return spellings.map(digitsOf).includes(digitsOf(text)) ? amount : undefined;
+}
+
+function digitsOf(text: string): string {
+  return text.replace(/\D/g, '');
 }
 
 function isFilled({ value }: Reading): boolean {

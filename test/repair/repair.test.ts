@@ -84,6 +84,22 @@ test('a price is known again in other words, and in two designs', async () => {
   await assertRepaired('price', prices(), PRICE, usual, twoDesigns);
 });
 
+test('a price is known again if it is written in parts, before or after the redesign', async () => {
+  const source = spiderOf(`yield { price: parsePrice(response.css('.price').text())?.amount };`);
+  const expected = prices((id) => 1010.5 + id);
+  const plain = (id) => `$${1010 + id}.50`;
+  const inParts = [(id) => `$${1010 + id}<sup>50</sup>`, (id) => `${1010 + id}€50`, (id) => `1 0${10 + id},50 €`];
+  const inClass = (name, price) => (id) => `<p class="${name}">${price(id)}</p>`;
+  for (const parts of inParts) {
+    await assertRepaired('price', expected, source, inClass('price', plain), inClass('cost', parts));
+    await assertRepaired('price', expected, source, inClass('price', parts), inClass('cost', plain));
+  }
+});
+
+test('a price with raised cents is refused if the spider would read only a part of it', async () => {
+  await assertRefused(/price/, PRICE, usual, (id) => `<p class="cost">$${id + 10}<sup>50</sup></p>`);
+});
+
 test('a field that is gone is not replaced by one that often equals it, nor by a fixed text', async () => {
   await assertRefused(/price .*gone/, PRICE, usual, () => '<p>Ask us</p>');
   const list = (id) => `<p class="list">$${id + (id === 7 ? 40 : 10)}.50</p>`;

@@ -70,7 +70,7 @@ export function largeBatchesInto([name, options, startServer]) {
         kept.map((id) => ({ id, stock: id < 1000 ? id + 5000 : id })),
       );
       assert.match(stderr, /in_stock/);
-      assert.match(stderr, /ITEM_KEY field id has no value/);
+      assert.match(stderr, /the key field id has no value/);
 
       await crawl('{ id, stock: 1 }', { WRITE_MODE: 'replace' });
       assert.deepEqual(

@@ -178,7 +178,7 @@ const NAMES = {
 const WRITES = {
   async 'a first batch that is refused whole makes no table, and the next one lands'({ start, items }) {
     const job = await start(UPSERT);
-    const refused = [{ row: { stray: 1 }, reason: 'the ITEM_KEY field id has no value' }];
+    const refused = [{ row: { stray: 1 }, reason: 'the key field id has no value' }];
     assert.deepEqual(await job.write([{ stray: 1 }]), { refused, changes: [] });
     assert.equal(await job.destination.inspect({}), undefined);
     await job.write([{ id: 1 }]);

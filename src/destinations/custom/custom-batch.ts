@@ -49,7 +49,7 @@ function latestByKey(rows: readonly Row[], times: Float64Array, key: readonly st
   const refused: Refusal[] = [];
   for (const [position, row] of rows.entries()) {
     const missing = key.find((field) => !hasKey(row, [field]));
-    const reason = missing === undefined ? keyFaultOf(row, key) : `the ITEM_KEY field ${missing} has no value`;
+    const reason = missing === undefined ? keyFaultOf(row, key) : `the key field ${missing} has no value`;
     if (reason !== undefined) {
       refused.push({ row, reason });
       continue;

@@ -32,8 +32,8 @@ export function refusalsOf(
   reserved: readonly string[],
 ): Map<number, string> {
   const keys = [
-    ...names.mergeKey.map((field) => ({ title: `the MERGE_KEY field ${field}`, field })),
-    ...names.itemKey.map((field) => ({ title: `the ITEM_KEY field ${field}`, field: storedNameOf(field, reserved) })),
+    ...names.mergeKey.map((field) => ({ title: `the merge key field ${field}`, field })),
+    ...names.itemKey.map((field) => ({ title: `the key field ${field}`, field: storedNameOf(field, reserved) })),
   ];
   // These go first, as they make floats of a column, which would then refuse the exact keys beside them.
   const rounded = new Map(roundedKeys(rows, fit, keys));

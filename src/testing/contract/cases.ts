@@ -79,7 +79,7 @@ const UPSERTS: Cases = {
   async 'a row without its key is refused, each time, and the rest lands'({ start, items }) {
     const job = await start(UPSERT);
     const batch = job.batchOf([{ id: 1 }, { id: null, stray: 1 }, { id: 2 }]);
-    const refused = [{ row: { id: null, stray: 1 }, reason: 'the ITEM_KEY field id has no value' }];
+    const refused = [{ row: { id: null, stray: 1 }, reason: 'the key field id has no value' }];
     assert.deepEqual((await job.destination.write(batch)).refused, refused);
     assert.deepEqual((await job.destination.write(batch)).refused, refused);
     assert.deepEqual(await items(), ids(1, 2));

@@ -7,7 +7,7 @@ import type { RunResult } from '../run/run-job.ts';
 import { hasSeveralTables, titleIn } from '../run/run-stats.ts';
 import type { TableState } from '../run/state.ts';
 import { commonestProblemsOf, type RunRecord } from '../stats/run-record.ts';
-import { totalsOf } from '../stats/totals.ts';
+import { tableTotalsOf, totalsOf } from '../stats/totals.ts';
 import { adviceFor } from './advice.ts';
 import { rowChangesOf } from './row-changes.ts';
 import { failedChecksIn, formatTime, isOffline } from './verdict.ts';
@@ -60,7 +60,7 @@ export function countLines(record: StoredRun): string[] {
   const totals = totalsOf(record);
   const { requests, ok, failed, skipped, pending } = totals;
   const aside = (reasons: string | undefined) => (reasons === undefined ? '' : ` (${reasons})`);
-  const tables = hasSeveralTables(record) ? [...record.tables].slice(0, SHOWN_TABLES) : [];
+  const tables = hasSeveralTables(record) ? tableTotalsOf(record).slice(0, SHOWN_TABLES) : [];
   return [
     `requests: ${requests} = ${sumOf({ ok, failed, skipped, ...(pending > 0 && { pending }) })}${aside(skipReasonsOf(record))}`,
     cacheUseOf(record),

@@ -39,3 +39,18 @@ test('the advice to retry speaks of failed requests only if there are some', asy
   pages['/'] = '<h2>Tea</h2>';
   await assert.rejects(crawl(Shop, settings), /fetches only the pages that were unexpectedly empty\./);
 });
+
+test("a row that the database refuses is rejected in its table's line, as in the total", async (t) => {
+  const site = await serve(t, { '/': 'tea' });
+  class Shop extends Spider {
+    startUrls = [site.url()];
+    tables = { products: { key: 'sku', writeMode: 'upsert' }, offers: {} };
+    *parse() {
+      for (const sku of ['a', 'b', null]) yield* [this.item('products', { sku, n: 1 }), this.item('offers', { sku })];
+    }
+  }
+  const error = await crawl(Shop, { STORAGE_DIR: scratchFolder(t), LOG_LEVEL: 'CRITICAL' }).catch((thrown) => thrown);
+  assert.match(error.message, /items: 6 = 5 exported \+ 0 dropped \+ 1 rejected/);
+  assert.match(error.message, /products: 2 exported \+ 0 dropped \+ 1 rejected/);
+  assert.match(error.message, /offers: 3 exported \+ 0 dropped \+ 0 rejected/);
+});

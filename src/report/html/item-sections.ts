@@ -9,6 +9,7 @@ import { baselineIn, outputsOf, type StoredRun } from '../../run/history.ts';
 import { hasSeveralTables, titleIn } from '../../run/run-stats.ts';
 import type { TablePhase } from '../../run/state.ts';
 import { type Sample, samplesByTable } from '../../stats/samples.ts';
+import { tableTotalsOf } from '../../stats/totals.ts';
 import { badge, bar } from './charts.ts';
 import { html, link, type Markup, note, section, table } from './html.ts';
 
@@ -18,7 +19,7 @@ const NOTABLE_CHANGE = 0.05;
 const WAITING_ROWS: Partial<Record<TablePhase, string>> = { held: 'held back', discarded: 'discarded' };
 
 export function itemTable(run: StoredRun): Markup {
-  const rows = [...run.tables].map(([name, counts]) => [
+  const rows = tableTotalsOf(run).map(([name, counts]) => [
     titleIn(run, name),
     ...ITEM_OUTCOMES.map((outcome) => formatCount(counts[outcome])),
   ]);

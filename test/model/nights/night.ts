@@ -41,6 +41,7 @@ export class Night {
     this.isRetried ||= command.name === 'retry';
     this.wasOverlapped ||= wasOverlapped;
     this.wasKilled ||= exit === 'killed';
+    this.hasEverPassed ||= exit === 0;
     this.status = { 0: 'passed', 3: 'failed' }[exit] ?? 'open';
   }
 

@@ -132,7 +132,7 @@ function* goodRunsLand(write) {
       yield `doubled: ${id} has two current versions`;
   }
   // The date does not select the items, so a dated job continues the others unless the catalogue has changed too much.
-  const hasSeenFew = (other) => other.status !== 'passed' || other.leavesPagesOut;
+  const hasSeenFew = (other) => !other.hasEverPassed || other.leavesPagesOut;
   const isContinued = (other) =>
     other.journal.day === run.journal.day || hasSeenFew(other) || haveMostlySame(other, run);
   const hasWholeNight = [...place.writers].some((other) => other !== run && other.isWhole && other.status === 'passed');

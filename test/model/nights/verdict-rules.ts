@@ -28,7 +28,9 @@ function* reasonsToFail({ run, others }) {
   const comparable = ofJob.filter((other) => run.isNarrowed || !other.leavesPagesOut);
   // The usual count is one of theirs, so it is at least the lowest.
   const usual = Math.min(...comparable.map(({ leastCount = Infinity }) => leastCount));
-  const isKnown = comparable.some(
+  // A run learns of the others from its journal, and from the runs table of its own database.
+  const recorded = comparable.filter(({ journal, place }) => journal === run.journal || place === run.place);
+  const isKnown = recorded.some(
     ({ status, activeAt, isNarrowed }) => status === 'passed' && activeAt < run.time && (run.isNarrowed || !isNarrowed),
   );
   if (isKnown && usual >= TELLING_COUNT && yielded.length * 2 < usual) {

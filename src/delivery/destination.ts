@@ -207,6 +207,8 @@ export interface Destination {
   hasTable?(route: Route): Promise<boolean>;
   /** Whether the table has versions of the spider's items. */
   keepsHistory?(route: Route): Promise<boolean>;
+  /** Whether a later run's swap has discarded the rows that this run had staged for the table. */
+  isStageOvertaken?(route: Route, run: RunInfo): Promise<boolean>;
   /** Gives nothing if the table does not exist. Writes nothing. */
   inspect?(route: Route): Promise<Contents | undefined>;
   /**

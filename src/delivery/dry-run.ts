@@ -20,6 +20,7 @@ export function dryRunOf(destination: Destination): Destination {
     fit: destination.fit?.bind(destination),
     hasTable: destination.hasTable?.bind(destination),
     keepsHistory: destination.keepsHistory?.bind(destination),
+    isStageOvertaken: destination.isStageOvertaken?.bind(destination),
     inspect: destination.inspect?.bind(destination),
     countGroups: destination.countGroups?.bind(destination),
     currentKeys: destination.currentKeys?.bind(destination),

@@ -93,6 +93,8 @@ function awaitsSwap(destination: Destination, { run, table }: RunTable): boolean
 async function hasLaterRows(destination: Destination, target: Target, own: RunTable): Promise<boolean> {
   const { mode, route, mergeKey } = target;
   if (mode !== 'replace' && mergeKey.length === 0) return false;
+  // The later run may have left no rows, or its table may have been dropped since.
+  if (mode === 'replace' && (await destination.isStageOvertaken?.(route, own.run).catch(() => false))) return true;
   const contents = await destination.inspect?.(route).catch(() => undefined);
   if (contents?.newestAt === undefined || !isSince(cutoffOf(own), contents.newestAt)) return false;
   return mode === 'replace' || hasLaterGroup(destination, target, contents, own);

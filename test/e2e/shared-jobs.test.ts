@@ -161,6 +161,21 @@ describe('jobs of one spider', { concurrency: 2 }, () => {
     assert.deepEqual(shop.app.jsonLines('out.jsonl'), [{ id: 'new' }]);
   });
 
+  test('start anew if a later day has discarded their staged rows, even if its table is gone', async (t) => {
+    const pages = { '/': { items: [{ id: 'old', price: 1 }] } };
+    const shop = await jsonShop(t, pages);
+    const crawl = (day) => shop.run(REPLACE, '-a', `day=${day}`);
+    expectExit(await crawl(1), 0);
+    shop.execute("CREATE TRIGGER no_swap BEFORE DELETE ON shop BEGIN SELECT RAISE(ABORT, 'Not now.'); END");
+    expectExit(await crawl(2), 4);
+    shop.execute('DROP TRIGGER no_swap');
+    pages['/'].items = [{ id: 'new', price: 2 }];
+    expectExit(await crawl(3), 0);
+    shop.execute('DROP TABLE shop');
+    expectExit(await crawl(2), 0);
+    assert.deepEqual(shop.prices(), ['new=2']);
+  });
+
   test("do not shrink a later day's group by following the links of an older page", async (t) => {
     const pages = {
       '/': { links: ['/a'] },

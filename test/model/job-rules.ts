@@ -78,9 +78,7 @@ export class JobsModel {
   }
 
   judge(category, { exit, reason, rows, served }) {
-    // A killed run cannot swap its rows in once another job has replaced the table.
-    const isOvertaken = exit === 4 && this.#wasKilled && this.terms.tables.products.writeMode === 'replace';
-    if (![0, 3, 'killed'].includes(exit) && !isOvertaken) throw new Fault(`exit: ${exit} ${reason}`);
+    if (![0, 3, 'killed'].includes(exit)) throw new Fault(`exit: ${exit} ${reason}`);
     const pages = [...served.values()];
     const items = itemsIn(served);
     const found = valuesOf('id', items);

@@ -17,6 +17,7 @@ export async function createSqlDestination(
   return {
     ...createTableDestination(context, store),
     parentsOf: (route, others) => store.parentsOf(route, others),
+    isStageOvertaken: (route, run) => store.isStageOvertaken(route, run),
     ownTable: (defaultTable) =>
       createTableDestination(context, new SqlStore(dialect, { ...names, defaultTable, isOwnTable: true })),
   };

@@ -126,6 +126,12 @@ export class SqlStore implements TableStore {
     });
   }
 
+  isStageOvertaken(route: Route, run: RunInfo): Promise<boolean> {
+    return this.#looking(route, run, undefined, (target, _, session) =>
+      new Staging(session, target, run, this.#spiderName).isOvertaken(),
+    );
+  }
+
   hasTable(route: Route): Promise<boolean> {
     return this.#sessions.read(
       async ({ connection }) => (await connection.describe(this.#nameOf(route))) !== undefined,

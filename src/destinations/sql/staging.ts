@@ -14,11 +14,13 @@ interface StageNote {
   /** The target's exact name, if it exists. */
   readonly target?: string;
   readonly spider?: string;
+  /** It was dropped by a later swap of its spider, and not for its age. */
+  readonly isOvertaken?: boolean;
 }
 
 /**
  * Where one run's rows wait to replace its spider's in a table. The swap moves rows and renames nothing, so the table keeps its
- * definition, grants, indexes and the views on it. All methods need the target's lock.
+ * definition, grants, indexes and the views on it. All methods that write need the target's lock.
  */
 export class Staging {
   readonly #session: SqlSession;
@@ -81,6 +83,11 @@ export class Staging {
     await this.#dropStagesBefore(this.#run.startedAt, this.#spiderName);
   }
 
+  async isOvertaken(): Promise<boolean> {
+    if (!(await this.#ledger.exists())) return false;
+    return (await this.#ledger.read<StageNote>(this.#name))?.isOvertaken === true;
+  }
+
   async #state(): Promise<'open' | 'swapped' | undefined> {
     const { state, target = this.#target.name } = (await this.#ledger.read<StageNote>(this.#name)) ?? {};
     if (target !== this.#target.name) throw this.#lost(`the run also replaces ${target}, which differs only in case`);
@@ -132,7 +139,7 @@ export class Staging {
   async #dropStagesBefore(time: Date, spider?: string): Promise<void> {
     for (const { id, note } of await this.#ledger.list<StageNote>(this.#scope, time)) {
       if (spider !== undefined && note.spider !== spider) continue;
-      await this.#ledger.save(id, PASSING, { state: 'dropped' });
+      await this.#ledger.save(id, PASSING, { state: 'dropped', isOvertaken: spider !== undefined });
       await (await ManagedTable.find(this.#session, id)).drop();
     }
   }

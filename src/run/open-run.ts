@@ -138,7 +138,7 @@ function requeueGaps(run: Run, { job, plan, journal }: RunParts): void {
     run.stats.reopened(trace);
     count += 1;
   }
-  job.spider.logger.info(`Retrying ${countOf(count, 'failed request')} of run ${record.number}.`);
+  job.spider.logger.info(`Retrying ${countOf(count, 'request')} of run ${record.number}.`);
   if (count === 0) return;
   if (run.state.phase !== 'crawling') journal.runStore('start').set(START_DONE, true);
   record.problems = record.problems.filter(({ kind }) => kind !== 'request');

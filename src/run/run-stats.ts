@@ -1,13 +1,13 @@
 import { ITEM_OUTCOMES } from '../pipeline/item-counts.ts';
 import { DEFAULT_TABLE } from '../project/tables.ts';
 import type { StatValues } from '../spider/events.ts';
-import { namedCountsOf } from '../stats/totals.ts';
+import { namedCountsOf, tableTotalsOf } from '../stats/totals.ts';
 import type { StoredRun } from './history.ts';
 import { statusOf } from './state.ts';
 
 /** The run's figures by name, with Scrapy's names where it has one. */
 export function statsOf(run: StoredRun): StatValues {
-  const { state, tables } = run;
+  const { state } = run;
   const stats: Record<string, number | string> = {
     ...run.counters,
     ...Object.fromEntries(namedCountsOf(run)),
@@ -18,7 +18,7 @@ export function statsOf(run: StoredRun): StatValues {
     finish_reason: state.closeReason ?? 'shutdown',
     elapsed_time_seconds: run.elapsedSecs,
   };
-  for (const [name, counts] of hasSeveralTables(run) ? tables : []) {
+  for (const [name, counts] of hasSeveralTables(run) ? tableTotalsOf(run) : []) {
     for (const outcome of ITEM_OUTCOMES) stats[`tables/${titleIn(run, name)}/${outcome}`] = counts[outcome];
   }
   for (const { versions, removed, withheld } of run.deliveries.values()) {

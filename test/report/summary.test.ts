@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { crawl, Spider } from '../../src/index.ts';
+import { catalogue, expectExit } from '../support/catalogue.ts';
 import { scratchFolder } from '../support/project.ts';
 import { serve } from '../support/site.ts';
 
@@ -53,4 +54,14 @@ test("a row that the database refuses is rejected in its table's line, as in the
   assert.match(error.message, /items: 6 = 5 exported \+ 0 dropped \+ 1 rejected/);
   assert.match(error.message, /products: 2 exported \+ 0 dropped \+ 1 rejected/);
   assert.match(error.message, /offers: 3 exported \+ 0 dropped \+ 0 rejected/);
+  assert.deepEqual([error.stats['tables/products/exported'], error.stats['tables/products/rejected']], [2, 1]);
+});
+
+test('the items that a limit leaves out are put down to that limit, and not to their pages', async (t) => {
+  const shop = await catalogue(t, { count: 5, settings: { WRITE_MODE: 'history', ITEM_KEY: 'id' } });
+  expectExit(await shop.run(), 0);
+  const log = expectExit(await shop.run('-s', 'CLOSESPIDER_PAGECOUNT=3'), 0);
+  assert.deepEqual(log.match(/\d+ missing item.*/g), [
+    '3 missing items not closed, as the run was cut short by closespider_pagecount',
+  ]);
 });

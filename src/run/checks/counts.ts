@@ -86,7 +86,7 @@ export function* checkRemovals({ run, tables, measures }: Evidence): Generator<F
     if (keyless > 0) {
       const message =
         `${counts.label} has ${countOf(keyless, 'current row')} without a field of the key ${key.join(', ')}, which would never ` +
-        'be updated or removed. Fill in the key, delete such rows, or use another table.';
+        "be updated or removed. Check the key's spelling. If it is right, fill in the key, delete such rows, or use another table.";
       yield { name: 'ITEM_KEY', table: title, message, protects: id };
     }
     if (limitOf(run.state) !== undefined) continue;

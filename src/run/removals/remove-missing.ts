@@ -6,6 +6,7 @@ import { KeyLog } from '../../incremental/key-log.ts';
 import { takesRemovals } from '../../project/tables.ts';
 import { Claims } from '../jobs/claims.ts';
 import type { Run } from '../run.ts';
+import { limitOf } from '../state.ts';
 import { doubtAbout, evidenceOf, timeOf } from './evidence.ts';
 import { MISSING_ITEMS, type MissingItems, type RemovalParts } from './measure-removals.ts';
 import { SettledTime } from './settled-time.ts';
@@ -27,7 +28,7 @@ export async function removeMissing(run: Run, parts: RemovalParts): Promise<void
     const missing = store.get(tableIdOf(output));
     const writer = run.delivery.writerOf(output.sink);
     if (missing === undefined || writer === undefined) continue;
-    counts.withheld = withheldOf(missing, doubt);
+    counts.withheld = withheldOf(missing, doubt, limitOf(record.state) !== undefined);
     if (doubt !== undefined) continue;
 
     let removed = 0;
@@ -56,11 +57,17 @@ export async function removeMissing(run: Run, parts: RemovalParts): Promise<void
 function withheldOf(
   { gone, behindGaps, untraced, ofOtherJobs = 0 }: MissingItems,
   doubt: string | undefined,
+  isCutShort: boolean,
 ): Withheld[] {
-  const all = [
-    { count: doubt === undefined ? 0 : gone.length, reason: doubt ?? '' },
+  const byGap = [
     { count: behindGaps, reason: `a page that may have them, or lead to them, ${GAP}` },
     { count: untraced, reason: `it is not known which pages gave them, and some page ${GAP}` },
+  ];
+  // A limit makes gaps of the pages that it leaves out, and is the better explanation.
+  const doubted = gone.length + (isCutShort ? behindGaps + untraced : 0);
+  const all = [
+    { count: doubt === undefined ? 0 : doubted, reason: doubt ?? '' },
+    ...(isCutShort ? [] : byGap),
     { count: ofOtherJobs, reason: 'another job of this spider may have them' },
   ];
   return all.filter(({ count }) => count > 0);

@@ -74,6 +74,10 @@ export async function conclude(run: Run, parts: RunParts, runsTable: RunsTable):
 async function measureTables(run: Run, runParts: RemovalParts) {
   const { plan, journal, incremental, runsTable } = runParts;
   const measures = new Map<string, Measure>();
+  // Such rows leave together with all other held ones, so what any table would refuse must be known beforehand.
+  const awaitsVerdict = run.outputs.all.some(
+    ([{ waitsFor }, { target }]) => waitsFor === 'checks' && target.mode !== 'replace',
+  );
   for (const [table, output] of run.outputs.all) {
     const isReplace = output.target.mode === 'replace';
     const writer = run.delivery.writerOf(table.sink);
@@ -84,7 +88,7 @@ async function measureTables(run: Run, runParts: RemovalParts) {
     await writer.attempt(async () => {
       const measured = await measure(output, destination, parts);
       const removes = await measureRemovals(output, destination, run, runParts);
-      const waitsForValues = table.waitsFor === 'checks' || table.mode === 'history';
+      const waitsForValues = awaitsVerdict || table.mode === 'history';
       const isForecast = destination.capabilities.hasTables && waitsForValues && !isReplace;
       const fit = isForecast ? await forecastFit(output, destination, parts) : undefined;
       const replacesRows = isReplace && table.phase === 'held' && Boolean(measured.deletes?.rows);

@@ -98,6 +98,20 @@ describe('declared tables', { concurrency: 2 }, () => {
     assert.deepEqual([shop.prices('offers'), shop.prices('stock')], [['0=1', '0=1'], ['0=1']]);
   });
 
+  test('stay held if the table that they refer to would refuse too many rows', async (t) => {
+    const tables = "tables = { offers: {}, products: { key: 'id', writeMode: 'upsert', onRemoved: 'delete' } };";
+    const parse = `*parse() {
+      yield* ['a', ''].map((id) => this.item('products', { id }));
+      yield this.item('offers', { id: 'a' });
+    }`;
+    const shop = await jsonShop(t, { '/': {} }, { members: tables, parse, files: { 'storage/items.db': '' } });
+    shop.execute('CREATE TABLE products (id TEXT PRIMARY KEY); CREATE TABLE offers (id TEXT REFERENCES products)');
+    await shop.fails({});
+    assert.equal(shop.count('offers'), 0);
+    expectExit(await shop.app.run(['publish', 'shop']), 0);
+    assert.deepEqual([shop.count('products'), shop.count('offers')], [1, 1]);
+  });
+
   test('have their own figures and checks in --stats and in the report', async (t) => {
     const pages = pagesOf(3);
     pages['/p/0'].price = null;

@@ -5,7 +5,7 @@ import { JournalError } from '../journal/connection.ts';
 import type { Backlog, Lane } from '../journal/outbox.ts';
 import { BatchLog, type BatchLogOptions } from './batch-log.ts';
 import { type CallOptions, callDestination, LONGEST_PAUSE_MS } from './call-destination.ts';
-import { DestinationError, type RunInfo } from './destination.ts';
+import { DestinationError, type Removal, type RunInfo } from './destination.ts';
 import type { Output } from './output.ts';
 import { isPipelined } from './pipelined.ts';
 import type { Sink } from './sink.ts';
@@ -88,14 +88,17 @@ export class BatchWriter {
     this.#log.confirmFinished(outputs);
   }
 
-  /** Has the destination remove the rows of items that are gone, and gives their number. It stops at an error. */
-  async remove(output: Output, gone: readonly Row[], at: Date): Promise<number> {
+  /**
+   * Has the destination remove the rows of items that are gone, and gives their number. It stops at an error.
+   * With `onRefused`, a key whose row a constraint keeps in the table is no error.
+   */
+  async remove(output: Output, gone: readonly Row[], at: Date, onRefused?: (key: Row) => void): Promise<number> {
     let spared = 0;
     const { maxRows } = this.#batchingOf(output);
     const removal = this.#log.beginRemoval(output, at);
     for (let start = 0; start < gone.length; start += maxRows) {
       const keys = gone.slice(start, start + maxRows);
-      spared += (await this.attempt(async () => this.sink.destination.remove?.({ ...removal, keys }))) ?? 0;
+      spared += await this.#removeOrSplit({ ...removal, keys }, onRefused);
     }
     return gone.length - spared;
   }
@@ -191,6 +194,25 @@ export class BatchWriter {
       const written = await this.attempt(() => writeWhole(sealed.batch));
       if (written !== undefined) this.#log.confirm(output, sealed, written);
     }
+  }
+
+  /** Gives the number of keys whose rows have stayed. */
+  async #removeOrSplit(removal: Removal, onRefused?: (key: Row) => void): Promise<number> {
+    const spared = await this.attempt(async () =>
+      this.sink.destination.remove?.(removal).catch((error) => {
+        if (onRefused && error instanceof DestinationError && error.blamesRows) return 'refused' as const;
+        throw error;
+      }),
+    );
+    if (spared !== 'refused') return spared ?? 0;
+    const { keys } = removal;
+    if (keys.length === 1) {
+      onRefused?.(keys[0] as Row);
+      return 1;
+    }
+    const half = keys.length >> 1;
+    const first = await this.#removeOrSplit({ ...removal, keys: keys.slice(0, half) }, onRefused);
+    return first + (await this.#removeOrSplit({ ...removal, keys: keys.slice(half) }, onRefused));
   }
 
   #call<Result>(work: () => Result | Promise<Result>): Promise<Result> {

@@ -242,14 +242,23 @@ export class DestinationError extends Error {
   readonly retryAfterMs: number;
   /** The cause, such as a spent quota, may be one table's alone and lasts for minutes. The other tables go on. */
   readonly pausesTable: boolean;
+  /** The cause lies in some of the call's rows, as with a constraint, and the call has changed nothing. */
+  readonly blamesRows: boolean;
 
   constructor(
     message: string,
-    options: { transient?: boolean; retryAfterMs?: number; pausesTable?: boolean; cause?: unknown } = {},
+    options: {
+      transient?: boolean;
+      retryAfterMs?: number;
+      pausesTable?: boolean;
+      blamesRows?: boolean;
+      cause?: unknown;
+    } = {},
   ) {
     super(message, { cause: options.cause });
     this.transient = options.transient ?? false;
     this.retryAfterMs = options.retryAfterMs ?? 0;
     this.pausesTable = options.pausesTable ?? false;
+    this.blamesRows = options.blamesRows ?? false;
   }
 }

@@ -16,9 +16,10 @@ const members = `tables = {
     reviews: {},
   };`;
 const parse = `*parse(response) {
-    const { links = [], id, price, sellers } = response.json();
-    for (const link of links) yield response.follow(link);
-    if (id === undefined) return;
+    for (const link of response.json().links) yield response.follow(link, { callback: this.product });
+  }
+  *product(response) {
+    const { id, price, sellers } = response.json();
     yield this.item('products', { id, price });
     for (const seller of sellers) yield this.item('offers', { id, seller, price });
     yield this.item('stock', { id, price });
@@ -96,6 +97,36 @@ describe('declared tables', { concurrency: 2 }, () => {
     pages['/'].links.pop();
     await shop.passes({});
     assert.deepEqual([shop.prices('offers'), shop.prices('stock')], [['0=1', '0=1'], ['0=1']]);
+  });
+
+  test('keep the row of a removed item for as long as another table refers to it', async (t) => {
+    const pages = pagesOf(4);
+    const tables = `tables = {
+      offers: { key: ['id', 'seller'], writeMode: 'upsert', onRemoved: 'delete' },
+      products: { key: 'id', writeMode: 'upsert', onRemoved: 'delete' },
+      stock: {},
+      reviews: {},
+    };`;
+    const shop = await jsonShop(t, pages, { members: tables, parse, files: { 'storage/items.db': '' } });
+    shop.execute(
+      'CREATE TABLE products (id INTEGER PRIMARY KEY); CREATE TABLE offers (id INTEGER REFERENCES products)',
+    );
+    await shop.passes({});
+    shop.execute('DELETE FROM offers WHERE id = 3');
+
+    // The offers of a removed product may have moved to the page that fails, but the product itself cannot.
+    pages['/'].links.splice(2);
+    const first = pages['/p/0'];
+    pages['/p/0'] = 503;
+    await shop.fails({});
+    const published = await shop.app.run(['publish', 'shop']);
+    expectExit(published, 0);
+    assert.match(published.stderr, /1 missing item not deleted, as rows of another table still refer/);
+    assert.deepEqual([shop.count('products'), shop.count('offers')], [3, 6]);
+
+    pages['/p/0'] = first;
+    await shop.passes({});
+    assert.deepEqual([shop.count('products'), shop.count('offers')], [2, 4]);
   });
 
   test('stay held if the table that they refer to would refuse too many rows', async (t) => {

@@ -182,6 +182,7 @@ export class SpiderModel {
   #writesOf(run, rows, command) {
     const { terms, status, isLimited, isCut, isWaived, isRetried, beganAt } = run;
     const hasGaps = run.hasFailures || (run.hasCaptchas && !this.#hasSeenEmptyPages);
+    const referred = valuesOf('product', where(rows, 'place', terms.referringTable));
     return run.places.map(({ place, kind, table }) => {
       const waits = terms.waitsForChecks || table.writeMode === 'replace' || place === terms.referringTable;
       const mayWait = waits || run.hasMixedPublishing || table.mergeKey !== undefined || takesRemovals(table);
@@ -197,6 +198,7 @@ export class SpiderModel {
         mayRemove: (status === 'passed' || run.wasKilled) && !isCut,
         mustRemove: status === 'passed' && run.isLiveAndWhole && (terms.isDeclared || isWritten),
         evidence: (id) => this.#ways.evidence(kind, id, run, { captchasAreGaps: !this.#hasSeenEmptyPages }),
+        isReferredTo: (id) => table.onRemoved === 'delete' && referred.has(id),
         settledAt: { surely: this.#surelySettledAt.get(place) ?? 0, perhaps: this.#perhapsSettledAt },
         isWhole: hasLanded && !isLimited && !hasLostRows && !(isWaived && run.wasRetryKilled),
         isHeld: status === 'failed' && waits && !mayHaveBeenReleased,

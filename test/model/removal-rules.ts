@@ -2,6 +2,7 @@
 //   endedAt      of a row: when it was closed or marked
 //   mayRemove    whether the run can have come to its removals, and `mustRemove` whether it has
 //   evidence     for an item's id: 'sure', 'possible' or 'none'
+//   isReferredTo for an item's id: whether a foreign key keeps its row from being deleted
 //   settledAt    `surely` and `perhaps`: when the last good, whole run began
 import { areSame, has, textOf, valuesOf, where } from './rows.ts';
 
@@ -41,9 +42,10 @@ function* ofFound(id, { before, last, now, found }, { isWhole, settledAt }) {
   }
 }
 
-function* ofMissing(id, last, now, { mayRemove, mustRemove, evidence }) {
+function* ofMissing(id, last, now, { mayRemove, mustRemove, evidence, isReferredTo }) {
   const isThere = now.some(isCurrent);
-  if (isThere && mustRemove && evidence(id) === 'sure') yield `wrong: ${id} is gone, and was not removed`;
+  if (isThere && mustRemove && evidence(id) === 'sure' && !isReferredTo(id))
+    yield `wrong: ${id} is gone, and was not removed`;
   if (areSame(now, last)) return;
   if (isThere || !last.some(isCurrent)) yield `wrong: ${id} changed, though the run had no item of it`;
   else if (!mayRemove) yield `lost: ${id} was removed by a run that was not good and whole`;

@@ -21,6 +21,8 @@ export function reasonOf(error: unknown, dialect: SqlDialect): string {
 /** Decides whether delivery tries again. The driver's error is not passed on, as it can hold the password. */
 export function toDestinationError(error: unknown, dialect: SqlDialect, frame = (reason: string) => reason): Error {
   if (error instanceof DestinationError || error instanceof UsageError) return error;
-  const transient = SOCKET_FAULTS.includes(codeOf(error)) || dialect.classify(error) === 'transient';
-  return new DestinationError(frame(reasonOf(error, dialect).replace(/\.?$/, '.')), { transient });
+  const fault = dialect.classify(error);
+  const transient = SOCKET_FAULTS.includes(codeOf(error)) || fault === 'transient';
+  const blamesRows = fault === 'row';
+  return new DestinationError(frame(reasonOf(error, dialect).replace(/\.?$/, '.')), { transient, blamesRows });
 }

@@ -33,6 +33,8 @@ export interface MissingItems {
   readonly untraced: number;
   /** How many another job may still have. */
   readonly ofOtherJobs?: number;
+  /** How many are gone, and were kept because rows of another table still refer to them. */
+  readonly referred?: number;
   readonly claim?: NextClaim;
 }
 

@@ -1,4 +1,5 @@
 import type { Sink } from '../delivery/sink.ts';
+import type { Period } from '../incremental/undone.ts';
 import { outputsOf, type StoredRun } from './history.ts';
 import { timeOf } from './removals/evidence.ts';
 
@@ -10,7 +11,7 @@ export function lastAdditionTo(
   { name, destination }: Sink,
   route: string,
   earlier: readonly StoredRun[],
-): Date | undefined {
+): Period | undefined {
   const hasAdded = (run: StoredRun) =>
     outputsOf(run).some(({ table, counts: { versions, delivered, outdated } }) => {
       if (table.sink !== name || table.route !== route) return false;
@@ -19,5 +20,5 @@ export function lastAdditionTo(
     });
   const isHere = ({ state: { terms } }: StoredRun) => terms.places[name] === destination.capabilities.place;
   const last = earlier.find((run) => isHere(run) && !run.state.terms.replays && hasAdded(run));
-  return last && timeOf(last);
+  return last && { from: timeOf(last), until: last.activeAt };
 }

@@ -58,7 +58,7 @@ async function forgetUndone({ plan, incremental, tables }: OpeningParts): Promis
   if (!plan.terms.isIncremental) return;
   await incremental.forgetUndone((sink, route) => ({
     target: targetAt(sink, route, tables),
-    addedAt: lastAdditionTo(sink, route, plan.earlier),
+    lastAddition: lastAdditionTo(sink, route, plan.earlier),
   }));
 }
 

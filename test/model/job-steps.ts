@@ -73,6 +73,7 @@ const STEPS = {
   },
   lateRetryOnOtherDisk: { needs: ['errors', 'retry'], draw: () => ({ category }), act: lateRetryOnOtherDisk },
   dropThenRunBoth: { needs: ['incremental', 'drops'], act: dropThenRunBoth },
+  restoreThenRunBoth: { needs: ['incremental', 'drops'], draw: () => ({ category }), act: restoreThenRunBoth },
   wipeDisk: { needs: ['store'], act: (_, world) => world.wipeDisk() },
   wipeState: { needs: ['wipes'], weight: 2, act: (_, world) => world.wipeState() },
 };
@@ -303,6 +304,23 @@ async function dropThenRunBoth(model, world) {
   for (const table of world.shops.shop.tables) await world.dropTable(table);
   model.jobs.noteAdHoc({ rows: [] });
   for (const category of categories) await run(model, world, { category });
+}
+
+/** The table loses a job's new price to a backup, and the other job writes newer rows before that job runs again. */
+async function restoreThenRunBoth(model, world, { category }) {
+  if (!model.jobs.terms.isIncremental) return;
+  async function runWithNewPrice(name) {
+    world.shops[name].change(0, { price: 10 + model.exits.length });
+    await run(model, world, { category: name });
+  }
+  await run(model, world, { category });
+  const restore = world.backUp(world.shops.shop.tables[0]);
+  if (!restore) return;
+  await runWithNewPrice(category);
+  restore();
+  model.jobs.noteAdHoc({ rows: await world.rows() });
+  await runWithNewPrice(category === 'shop' ? 'rival' : 'shop');
+  await run(model, world, { category });
 }
 
 /** For one run, a key of a column of whole numbers comes as text, which the column refuses. */

@@ -92,7 +92,7 @@ async function night(model, world, { isOnOtherDisk, isInTwin, isFresh, overlap, 
   let other;
   function onRequest(count) {
     if (!mayOverlap || count !== overlap.at) return undefined;
-    other = night(model, world, { changes: overlap.changes, isOnOtherDisk: !isOnOtherDisk });
+    other = night(model, world, { changes: overlap.changes, isOnOtherDisk: !isOnOtherDisk, isInTwin });
     return other.catch(() => {});
   }
   await perform(model, world, journal, { ...drawn, command, onRequest }, () => other);

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { flag, pick, sometimes } from '../drawing.ts';
 import { Fault } from '../model.ts';
 import { takesRemovals } from '../removal-rules.ts';
-import { isWithin } from '../rows.ts';
+import { has, isWithin, show } from '../rows.ts';
 import { dateOf, INDEX } from './catalogue.ts';
 
 // In the bundle, this is the folder above.
@@ -144,9 +144,12 @@ async function addFeed(model, world) {
   const journal = nights.journalFor(world.shops.shop.today);
   if (!nights.terms.hasFeed || journal.isOpen || world.newFeedItems() !== undefined) return;
   await perform(model, world, journal, { command: { name: 'run', start: 'auto' }, hasNewFeed: true });
-  if (journal.last?.status === 'passed' && !isWithin(journal.last.items, world.newFeedItems() ?? [])) {
-    throw new Fault('lost: a new feed lacks items');
-  }
+  if (journal.last?.status !== 'passed') return;
+  const [{ items }, rows] = [journal.last, world.newFeedItems() ?? []];
+  // An item that repeats with its key and all its values is no change.
+  const hasOnlyChanges = nights.terms.isIncremental && nights.table.key;
+  if (hasOnlyChanges ? items.every((item) => has(rows, item)) : isWithin(items, rows)) return;
+  throw new Fault(`lost: a new feed lacks items\n  items: ${show(items)}\n  rows: ${show(rows)}`);
 }
 
 /** For one run, the key has a field for which the table has no column, or one that only a single row fills. */

@@ -5,17 +5,20 @@ import { isUpsertedByKey, type Table } from '../project/tables.ts';
 import { groupKey } from './findings.ts';
 import type { Versions } from './versions.ts';
 
-/** When a run's pages were fetched. */
-export interface Period {
-  readonly from: Date;
-  readonly until: Date;
+/** A run that has added versions to a history, or has written groups. Those may well be older than the job's pages. */
+export interface Addition {
+  /** When its pages were fetched. */
+  readonly fromMs: number;
+  readonly untilMs: number;
+  /** How many of its items may have left an older row as it was. */
+  readonly unchanged: number;
 }
 
 /** How a job writes to a table. */
 export interface Written {
   readonly target: Target;
-  /** The last run that has added to a history or written a group, if there was one. */
-  readonly lastAddition: Period | undefined;
+  /** The latest comes first. */
+  readonly additions: readonly Addition[];
 }
 
 interface KnownTable extends Written {
@@ -26,28 +29,30 @@ interface KnownTable extends Written {
 
 /** Forgets all of a table that has gone back in time or has too few rows. Otherwise it doubts single keys. */
 export async function forgetUndone(versions: Versions, known: KnownTable): Promise<void> {
-  const { scope, table, destination, target, lastAddition } = known;
+  const { scope, table, destination, target, additions } = known;
+  const [last] = additions;
   const isKeyed = table.mode === 'history' || table.mode === 'upsert';
   const hasRowPerItem = isKeyed && table.mergeKey.length === 0;
-  const contents = hasRowPerItem || lastAddition ? await destination.inspect?.(target.route) : undefined;
+  const contents = hasRowPerItem || last ? await destination.inspect?.(target.route) : undefined;
   const lacksRows = hasRowPerItem && contents !== undefined && contents.rows < versions.itemCount(scope);
-  if (lacksRows || isBefore(contents?.newestAt, lastAddition?.from)) versions.forget(scope);
+  if (lacksRows || precedes(contents?.newestAt, last)) versions.forget(scope);
   else if (isKeyed) await doubtUndoneKeys(versions, known);
 }
 
 /** The column may hold only whole seconds. */
-function isBefore(stored: Date | undefined, time: Date | undefined): boolean {
-  if (stored === undefined || time === undefined) return false;
-  return stored.getTime() + (stored.getMilliseconds() === 0 ? 1000 : 0) < time.getTime();
+function precedes(stored: Date | undefined, run: Addition | undefined): boolean {
+  if (stored === undefined || run === undefined) return false;
+  return stored.getTime() + (stored.getMilliseconds() === 0 ? 1000 : 0) < run.fromMs;
 }
 
-function isWithin({ from, until }: Period, time: number, slackMs: number): boolean {
-  return time >= from.getTime() - slackMs && time <= until.getTime() + slackMs;
+function isWithin(run: Addition | undefined, time: number, slackMs = 0): boolean {
+  return run !== undefined && time >= run.fromMs - slackMs && time <= run.untilMs + slackMs;
 }
 
 /** Each key is compared by its own time, because another job's row may land long after it was fetched. */
 async function doubtUndoneKeys(versions: Versions, known: KnownTable): Promise<void> {
-  const { scope, destination, target, lastAddition } = known;
+  const { scope, destination, target, additions } = known;
+  const [last] = additions;
   const isMerged = target.mergeKey.length > 0;
   const fields = isMerged ? target.mergeKey : target.key;
   const current = await destination.currentKeys?.({ ...target, key: fields }, new Date(0));
@@ -56,30 +61,35 @@ async function doubtUndoneKeys(versions: Versions, known: KnownTable): Promise<v
   const times = Array.from({ length: current.count }, (_, place) => current.timeAt(place));
   // A column that holds only whole seconds may have rounded the job's own time up.
   const slackMs = times.some((time) => time % 1000 > 0) ? 0 : 500;
-  const keyAt = (place: number) => {
-    const stored = keyOf(current.keyAt(place), fields);
-    return isMerged ? groupKey(stored) : stored;
-  };
-  // Another job's later rows hide from the table's newest time that it was restored, but this job's own rows show it.
-  const isAdded = (time: number) => lastAddition !== undefined && isWithin(lastAddition, time, 2 * slackMs);
-  const isRestored =
-    [...lost.values()].some(isAdded) && !times.some((time, place) => isAdded(time) && lost.has(keyAt(place)));
+  /** The keys whose rows are older than the job's pages, with the times of those pages. */
+  const older = new Map<string, number>();
+  const expectsLast = [...lost.values()].some((time) => isWithin(last, time));
+  let hasLast = false;
 
   for (const [place, time] of times.entries()) {
-    const key = keyAt(place);
+    const stored = keyOf(current.keyAt(place), fields);
+    const key = isMerged ? groupKey(stored) : stored;
     const ownTime = lost.get(key) ?? -Infinity;
-    const isOwn = time - slackMs <= ownTime;
-    // The job's row was lost if an older one stands in its place. A version or a group may well be older than its pages.
-    const isComparable = isRestored || (isUpsertedByKey(target) && slackMs === 0);
-    const isOlder = isComparable && current.isNewer(place) && time < ownTime;
+    hasLast ||= lost.has(key) && isWithin(last, time, 2 * slackMs);
+    if (current.isNewer(place) && time + 2 * slackMs < ownTime) older.set(key, ownTime);
     // Only an upsert of the item takes away the earlier rows that were appended under its key.
-    const hasLeftovers = isUpsertedByKey(target) && current.isRepeated(place);
-    if (!isOlder && !hasLeftovers) lost.delete(key);
-    if (current.isNewer(place) && !isOwn) versions.doubtBefore(scope, key, time - slackMs);
+    if (!(isUpsertedByKey(target) && current.isRepeated(place))) lost.delete(key);
+    if (current.isNewer(place) && time - slackMs > ownTime) versions.doubtBefore(scope, key, time - slackMs);
   }
+
+  // An upsert always leaves its time. Elsewhere older rows are a loss only if the runs' counts cannot explain them.
+  const isSetBack = isUpsertedByKey(target)
+    ? slackMs === 0
+    : (expectsLast && !hasLast) || additions.some((run) => countWithin(run, older.values()) > run.unchanged);
   // Other jobs' rows can hide from a count that this one's are gone.
-  for (const key of lost.keys()) {
+  for (const key of [...lost.keys(), ...(isSetBack ? older.keys() : [])]) {
     versions.doubtHeld(scope, key);
     versions.doubtKept(scope, key);
   }
+}
+
+function countWithin(run: Addition, times: Iterable<number>): number {
+  let count = 0;
+  for (const time of times) if (isWithin(run, time)) count += 1;
+  return count;
 }

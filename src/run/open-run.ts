@@ -7,8 +7,8 @@ import { GAVE_BLANKS } from '../pipeline/blank-items.ts';
 import { DEFAULT_TABLE } from '../project/tables.ts';
 import { newRunRecord } from '../stats/run-record.ts';
 import { totalsOf } from '../stats/totals.ts';
+import { additionsTo } from './additions.ts';
 import { baselineIn, gapsOf, lastingRunsIn, outputsOf, runsBefore, type StoredRun } from './history.ts';
-import { lastAdditionTo } from './last-addition.ts';
 import type { Continued } from './plan.ts';
 import { hasMoved } from './refusals.ts';
 import { Run, type RunParts } from './run.ts';
@@ -58,7 +58,7 @@ async function forgetUndone({ plan, incremental, tables }: OpeningParts): Promis
   if (!plan.terms.isIncremental) return;
   await incremental.forgetUndone((sink, route) => ({
     target: targetAt(sink, route, tables),
-    lastAddition: lastAdditionTo(sink, route, plan.earlier),
+    additions: additionsTo(sink, route, plan.earlier),
   }));
 }
 

@@ -83,6 +83,18 @@ describe('an incremental run', { concurrency: 2 }, () => {
     assert.deepEqual(shop.prices().sort(), ['0=1', '0=7', '1=2', '9=2']);
   });
 
+  test('adds a version again that was taken back alone', async (t) => {
+    const items = priced([1, 2]);
+    const shop = await jsonShop(t, { '/': { items } });
+    const settings = { ...INCREMENTAL_BY_ID, WRITE_MODE: 'history' };
+    await shop.passes(settings);
+    for (const item of items) item.price += 6;
+    await shop.passes(settings);
+    shop.execute('DELETE FROM shop WHERE price = 7; UPDATE shop SET valid_to = NULL WHERE price = 1');
+    await shop.passes(settings);
+    assert.deepEqual(shop.prices().sort(), ['0=1', '0=7', '1=2', '1=8']);
+  });
+
   for (const between of [REPLACE, BY_ID]) {
     test(`restores what a plain ${between.WRITE_MODE} has written since the last one`, async (t) => {
       const pages = { '/': { items: priced([1, 2]) } };

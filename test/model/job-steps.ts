@@ -73,7 +73,11 @@ const STEPS = {
   },
   lateRetryOnOtherDisk: { needs: ['errors', 'retry'], draw: () => ({ category }), act: lateRetryOnOtherDisk },
   dropThenRunBoth: { needs: ['incremental', 'drops'], act: dropThenRunBoth },
-  restoreThenRunBoth: { needs: ['incremental', 'drops'], draw: () => ({ category }), act: restoreThenRunBoth },
+  restoreThenRunBoth: {
+    needs: ['incremental', 'drops'],
+    draw: () => ({ category, hasPassingItem: fc.boolean() }),
+    act: restoreThenRunBoth,
+  },
   wipeDisk: { needs: ['store'], act: (_, world) => world.wipeDisk() },
   wipeState: { needs: ['wipes'], weight: 2, act: (_, world) => world.wipeState() },
 };
@@ -307,7 +311,7 @@ async function dropThenRunBoth(model, world) {
 }
 
 /** The table loses a job's new price to a backup, and the other job writes newer rows before that job runs again. */
-async function restoreThenRunBoth(model, world, { category }) {
+async function restoreThenRunBoth(model, world, { category, hasPassingItem }) {
   if (!model.jobs.terms.isIncremental) return;
   async function runWithNewPrice(name) {
     world.shops[name].change(0, { price: 10 + model.exits.length });
@@ -317,6 +321,12 @@ async function restoreThenRunBoth(model, world, { category }) {
   const restore = world.backUp(world.shops.shop.tables[0]);
   if (!restore) return;
   await runWithNewPrice(category);
+  if (hasPassingItem) {
+    world.shops[category].add();
+    await run(model, world, { category });
+    world.shops[category].remove(-1, 1);
+    await run(model, world, { category });
+  }
   restore();
   model.jobs.noteAdHoc({ rows: await world.rows() });
   await runWithNewPrice(category === 'shop' ? 'rival' : 'shop');

@@ -60,6 +60,12 @@ export class ModelRun {
     ]);
   }
 
+  /** Whether it has lost a table, and a new run that fills that one would repeat what it appends to another. */
+  get wouldAppendAgain() {
+    const lasting = this.places.filter(({ place }) => !this.dropped.has(place));
+    return this.dropped.size > 0 && lasting.some(({ table }) => table.writeMode === 'append');
+  }
+
   get hasUnvisitedPages() {
     return this.pages.some(({ status }) => status === undefined);
   }

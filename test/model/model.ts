@@ -100,7 +100,7 @@ export class SpiderModel {
     }
   }
 
-  #judgeRefusal({ command: { name, start, followsFailure }, terms }, { exit, reason, cached }) {
+  #judgeRefusal({ command: { name, start, followsFailure }, terms }, { exit, reason, cached, hasStore }) {
     const tables = Object.values(terms.tables);
     const replacesAll = terms.isIncremental && tables.every(({ writeMode }) => writeMode === 'replace');
     const differs = (run) => JSON.stringify(run.terms) !== JSON.stringify(terms);
@@ -123,6 +123,7 @@ export class SpiderModel {
       (replacesAll && tables.some(({ key }) => key)) ||
       (name === 'replay' && cached.size === 0) ||
       (start !== 'fresh' && this.openRuns.some(differs)) ||
+      (start === 'auto' && hasStore && this.openRuns.some((run) => run.wouldAppendAgain)) ||
       (start === 'resume' && (isUnsure || last.isReplay)) ||
       (['retry', 'publish'].includes(name) && (isFirstKilled || this.runs.length > 1 || last.dropped.size > 0));
     if (exit === 2 && !mayRefuse) throw new Fault(`exit: a sound command was refused: ${reason}`);

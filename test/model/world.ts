@@ -119,7 +119,7 @@ export class World {
     const readsCache = call.isCached || command.name === 'replay';
     const cached = call.archived ?? (readsCache ? this.cachedPages(spider) : new Map());
     const { startItems } = shop;
-    const seen = { served, cached, startItems, startPath: shop.start, calledAt: Date.now() };
+    const seen = { served, cached, startItems, startPath: shop.start, hasStore: this.#hasStore, calledAt: Date.now() };
     const ending = await drive({
       projectDir: this.#dir,
       file: join(this.#dir, 'spider.ts'),

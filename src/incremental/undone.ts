@@ -35,13 +35,15 @@ export async function forgetUndone(versions: Versions, known: KnownTable): Promi
   const hasRowPerItem = isKeyed && table.mergeKey.length === 0;
   const contents = hasRowPerItem || last ? await destination.inspect?.(target.route) : undefined;
   const lacksRows = hasRowPerItem && contents !== undefined && contents.rows < versions.itemCount(scope);
-  if (lacksRows || precedes(contents?.newestAt, last)) versions.forget(scope);
+  // What the job has exported again since that run does not depend on it.
+  const dependsOn = ({ untilMs }: Addition) => versions.oldestAt(scope) <= untilMs;
+  if (lacksRows || (last && precedes(contents?.newestAt, last) && dependsOn(last))) versions.forget(scope);
   else if (isKeyed) await doubtUndoneKeys(versions, known);
 }
 
 /** The column may hold only whole seconds. */
-function precedes(stored: Date | undefined, run: Addition | undefined): boolean {
-  if (stored === undefined || run === undefined) return false;
+function precedes(stored: Date | undefined, run: Addition): boolean {
+  if (stored === undefined) return false;
   return stored.getTime() + (stored.getMilliseconds() === 0 ? 1000 : 0) < run.fromMs;
 }
 

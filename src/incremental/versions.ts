@@ -132,6 +132,13 @@ export class Versions {
     this.#connection.run('UPDATE OR IGNORE scopes SET place = ? WHERE place = ?', to, from);
   }
 
+  /** When the oldest of what a table is known to hold was fetched. */
+  oldestAt(scope: number): number {
+    const sql = `SELECT min(fetched_at) AS time FROM (SELECT fetched_at FROM versions WHERE scope = @scope
+      UNION ALL SELECT fetched_at FROM sightings WHERE scope = @scope)`;
+    return this.#connection.get<{ time: number | null }>(sql, { scope })?.time ?? Infinity;
+  }
+
   /** When the newest of what is known at a place was fetched. */
   newestAt(place: string): number {
     const sql = 'SELECT max(fetched_at) AS time FROM versions WHERE scope IN (SELECT id FROM scopes WHERE place = ?)';

@@ -54,11 +54,11 @@ export async function openRun(parts: OpeningParts): Promise<Run> {
   return new Run(record, [...parts.sinks, await parts.openRejected(record)], parts);
 }
 
-async function forgetUndone({ plan, incremental, tables }: OpeningParts): Promise<void> {
+async function forgetUndone({ plan, journal, incremental, tables }: OpeningParts): Promise<void> {
   if (!plan.terms.isIncremental) return;
   await incremental.forgetUndone((sink, route) => ({
     target: targetAt(sink, route, tables),
-    additions: additionsTo(sink, route, plan.earlier),
+    additions: additionsTo(sink, route, plan.earlier, journal),
   }));
 }
 

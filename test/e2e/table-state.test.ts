@@ -95,6 +95,25 @@ describe('an incremental run', { concurrency: 2 }, () => {
     assert.deepEqual(shop.prices().sort(), ['0=1', '0=7', '1=2', '1=8']);
   });
 
+  test('notices a backup from before the runs that are kept, and only once', async (t) => {
+    const items = priced([1, 2]);
+    const shop = await jsonShop(t, { '/': { items } });
+    const settings = { ...INCREMENTAL_BY_ID, WRITE_MODE: 'history', KEEP_RUNS: 5 };
+    const restore = () => shop.execute('DELETE FROM shop; INSERT INTO shop SELECT * FROM backup');
+    await shop.passes(settings);
+    shop.execute('CREATE TABLE backup AS SELECT * FROM shop');
+    items[0].price = 7;
+    for (let night = 0; night < 8; night++) await shop.passes(settings);
+    restore();
+    await shop.passes(settings);
+    assert.deepEqual(shop.prices().sort(), ['0=1', '0=7', '1=2']);
+
+    items[0].price = 1;
+    restore();
+    assert.match(await shop.passes(settings), /= 2 exported/);
+    assert.match(await shop.passes(settings), /= 0 exported/);
+  });
+
   for (const between of [REPLACE, BY_ID]) {
     test(`restores what a plain ${between.WRITE_MODE} has written since the last one`, async (t) => {
       const pages = { '/': { items: priced([1, 2]) } };

@@ -75,7 +75,7 @@ const STEPS = {
   dropThenRunBoth: { needs: ['incremental', 'drops'], act: dropThenRunBoth },
   restoreThenRunBoth: {
     needs: ['incremental', 'drops'],
-    draw: () => ({ category, hasPassingItem: fc.boolean() }),
+    draw: () => ({ category, hasPassingItem: fc.boolean(), isLongAgo: flag(true, 3) }),
     act: restoreThenRunBoth,
   },
   wipeDisk: { needs: ['store'], act: (_, world) => world.wipeDisk() },
@@ -311,7 +311,7 @@ async function dropThenRunBoth(model, world) {
 }
 
 /** The table loses a job's new price to a backup, and the other job writes newer rows before that job runs again. */
-async function restoreThenRunBoth(model, world, { category, hasPassingItem }) {
+async function restoreThenRunBoth(model, world, { category, hasPassingItem, isLongAgo }) {
   if (!model.jobs.terms.isIncremental) return;
   async function runWithNewPrice(name) {
     world.shops[name].change(0, { price: 10 + model.exits.length });
@@ -327,6 +327,8 @@ async function restoreThenRunBoth(model, world, { category, hasPassingItem }) {
     world.shops[category].remove(-1, 1);
     await run(model, world, { category });
   }
+  for (let left = isLongAgo ? 7 : 0; left > 0; left--)
+    await run(model, world, { category, settings: { KEEP_RUNS: 5 } });
   restore();
   model.jobs.noteAdHoc({ rows: await world.rows() });
   await runWithNewPrice(category === 'shop' ? 'rival' : 'shop');

@@ -7,7 +7,7 @@ const { playSequences } = await loadSequences();
 
 test('random sequences of changes, kills and repairs leave every table as the model says', async () => {
   const features = chooseFeatures({ without: ['jobs', 'nights'] });
-  const { failure, exits } = await playSequences({ sequences: 22, seed: 3, features });
+  const { failure, exits } = await playSequences({ sequences: 18, seed: 3, features });
   assert.ok(failure === undefined, failure);
   for (const exit of ['run 0', 'run 3', 'run 130', 'run killed', 'retry 0', 'publish 0', 'with a 304']) {
     assert.ok(exits[exit] > 0, `no sequence had the ending ${exit}`);

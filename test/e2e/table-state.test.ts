@@ -55,33 +55,24 @@ describe('an incremental run', { concurrency: 2 }, () => {
     });
   }
 
-  test('adds the versions again that a history has lost to its backup', async (t) => {
-    const items = priced([1, 2]);
-    const shop = await jsonShop(t, { '/': { items } });
-    const settings = { ...INCREMENTAL_BY_ID, WRITE_MODE: 'history' };
-    await shop.passes(settings);
-    shop.execute('CREATE TABLE backup AS SELECT * FROM shop');
-    items[0].price = 7;
-    await shop.passes(settings);
-    shop.execute('DELETE FROM shop; INSERT INTO shop SELECT * FROM backup');
-    await shop.passes(settings);
-    assert.deepEqual(shop.prices().sort(), ['0=1', '0=7', '1=2']);
-  });
-
-  test("does so too if another job's later row has hidden that loss", async (t) => {
-    const items = priced([1, 2]);
-    const shop = await jsonShop(t, { '/': { items } });
-    const settings = { ...INCREMENTAL_BY_ID, WRITE_MODE: 'history' };
-    await shop.passes(settings);
-    shop.execute('CREATE TABLE backup AS SELECT * FROM shop');
-    items[0].price = 7;
-    await shop.passes(settings);
-    shop.execute(`DELETE FROM shop; INSERT INTO shop SELECT * FROM backup;
-      UPDATE backup SET id = id + 8, scraped_time = '${new Date().toISOString()}', valid_from = '${new Date().toISOString()}';
-      INSERT INTO shop SELECT * FROM backup WHERE id = 9`);
-    await shop.passes(settings);
-    assert.deepEqual(shop.prices().sort(), ['0=1', '0=7', '1=2', '9=2']);
-  });
+  for (const isHidden of [false, true]) {
+    test(`adds the versions again that a history has lost to its backup${isHidden ? ', behind a later row' : ''}`, async (t) => {
+      const items = priced([1, 2]);
+      const shop = await jsonShop(t, { '/': { items } });
+      const settings = { ...INCREMENTAL_BY_ID, WRITE_MODE: 'history' };
+      await shop.passes(settings);
+      shop.execute('CREATE TABLE backup AS SELECT * FROM shop');
+      items[0].price = 7;
+      await shop.passes(settings);
+      shop.execute('DELETE FROM shop; INSERT INTO shop SELECT * FROM backup');
+      const now = new Date().toISOString();
+      const anotherJobsRow = `UPDATE backup SET id = id + 8, scraped_time = '${now}', valid_from = '${now}';
+        INSERT INTO shop SELECT * FROM backup WHERE id = 9`;
+      if (isHidden) shop.execute(anotherJobsRow);
+      await shop.passes(settings);
+      assert.deepEqual(shop.prices().sort(), ['0=1', '0=7', '1=2', ...(isHidden ? ['9=2'] : [])]);
+    });
+  }
 
   test('adds a version again that was taken back alone', async (t) => {
     const items = priced([1, 2]);

@@ -11,7 +11,7 @@ import { groupKey } from './findings.ts';
 import { PageMemory, type PageMemoryParts } from './page-memory.ts';
 import type { Evidence } from './removals.ts';
 import { placeOfChanges, Routings } from './scopes.ts';
-import { forgetUndone, type Written } from './undone.ts';
+import { forgetUndone, type OwnWrites } from './undone.ts';
 import { type StoredScope, Versions } from './versions.ts';
 
 /** One table of one sink. */
@@ -72,7 +72,7 @@ export class Incremental {
   }
 
   /** Forgets what others have undone in the tables that are known to hold rows. */
-  async forgetUndone(writtenOf: (sink: Sink, route: string) => Written): Promise<void> {
+  async forgetUndone(writtenOf: (sink: Sink, route: string) => OwnWrites): Promise<void> {
     for (const scope of this.knownTables) {
       const sink = this.#sinkNamed(scope.sink) as Sink;
       const known = { scope: scope.id, table: this.#tables.get(scope.name), destination: sink.destination };

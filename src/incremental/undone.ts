@@ -15,13 +15,13 @@ export interface Addition {
 }
 
 /** How a job writes to a table. */
-export interface Written {
+export interface OwnWrites {
   readonly target: Target;
   /** The latest comes first. */
   readonly additions: readonly Addition[];
 }
 
-interface KnownTable extends Written {
+interface KnownTable extends OwnWrites {
   readonly scope: number;
   readonly table: Table;
   readonly destination: Destination;
